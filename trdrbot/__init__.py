@@ -1,0 +1,1 @@
+"""An options-trading agent that can tell being right from being lucky."""

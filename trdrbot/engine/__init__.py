@@ -1,0 +1,1 @@
+"""Everything that decides or trades. Nothing here knows about a screen."""

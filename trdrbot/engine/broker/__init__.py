@@ -1,0 +1,1 @@
+"""Where orders go and quotes come from: Alpaca, or the practice exchange."""

@@ -1,0 +1,1 @@
+"""The trader's nouns: plain values shared by every other package."""
