@@ -1,0 +1,102 @@
+"""An account's track record, kept one forecast at a time.
+
+It holds the open forecasts and a fixed set of sums, so neither its size nor an update grows with its age.
+"""
+
+from datetime import date
+
+from msgspec import Struct, field
+from msgspec.structs import astuple
+
+from trdrbot.engine.scoring.calibration import Calibration
+from trdrbot.engine.scoring.evidence import Bet, Evidence
+from trdrbot.engine.scoring.ladder import Merits, Standing, rung_in_force
+from trdrbot.engine.scoring.trust import UNTESTED, Trust
+from trdrbot.engine.scoring.verdicts import Verdict, verdict_of
+from trdrbot.engine.terms.tiers import LADDER
+
+__all__ = ["Forecast", "Record", "Standing", "Verdict", "verdict_of"]
+
+# Past this many, the author scored longest ago is forgotten.
+MAX_AUTHORS = 256
+
+
+class Forecast(Struct, frozen=True, array_like=True):
+    """`p` is the author's probability and `q` the market's. A restatement has `counts` false."""
+
+    id: int
+    author: str
+    underlying: str
+    at: float
+    resolves: date
+    p: float
+    q: float
+    counts: bool = True
+
+
+class Record(Struct):
+    open: dict[int, tuple[Forecast, Bet]] = {}
+    evidence: Evidence = field(default_factory=Evidence)
+    calibration: Calibration = field(default_factory=Calibration)
+    authors: dict[str, Trust] = {}
+    verdicts: dict[Verdict, int] = {}
+    peak_rung: int = 0
+
+    def register(self, forecast: Forecast) -> None:
+        if forecast.counts and forecast.id not in self.open:
+            self.open[forecast.id] = forecast, self.evidence.place(forecast.p, forecast.q)
+
+    def resolve(self, id: int, held: bool, at: float) -> None:
+        """Does nothing for a restatement, or for a forecast that is already settled."""
+        if id not in self.open:
+            return
+        forecast, bet = self.open.pop(id)
+        self.evidence.settle(bet, 1 / forecast.q if held else 0.0)
+        self.calibration.observe(forecast.p, held)
+        if forecast.author not in self.authors:
+            if len(self.authors) >= MAX_AUTHORS:
+                del self.authors[min(self.authors, key=lambda name: (self.authors[name].at, name))]
+            self.authors[forecast.author] = Trust(at)
+        self.authors[forecast.author].observe(forecast.p, forecast.q, held, at)
+        self._note_peak()
+
+    def void(self, id: int) -> None:
+        """The forecast cannot be scored: hand its stake back."""
+        if id in self.open:
+            self.evidence.settle(self.open.pop(id)[1], 1.0)
+
+    def judge(self, verdict: Verdict) -> None:
+        self.verdicts[verdict] = self.verdicts.get(verdict, 0) + 1
+        self._note_peak()
+
+    def trust(self, author: str, at: float) -> float:
+        return self.authors[author].mean(at) if author in self.authors else UNTESTED
+
+    def merits(self) -> Merits:
+        verdicts = sum(self.verdicts.values())
+        explained = verdicts - self.verdicts.get("lucky", 0) - self.verdicts.get("unscoreable", 0)
+        return Merits(
+            self.calibration.n,
+            self.evidence.value,
+            explained / verdicts if verdicts else None,
+            verdicts,
+            self.calibration.reliability,
+        )
+
+    def standing(self, drawdown: float = 0.0) -> Standing:
+        merits = self.merits()
+        rung = merits.rung()
+        above = LADDER[rung + 1] if rung + 1 < len(LADDER) else None
+        return Standing(
+            *astuple(merits),
+            earned=LADDER[rung].name,
+            tier=LADDER[rung_in_force(rung, drawdown)].name,
+            peak_tier=LADDER[max(rung, self.peak_rung)].name,
+            next_tier=above.name if above else None,
+            needs=tuple(merits.lacks(above)) if above else (),
+        )  # type: ignore[misc]
+
+    def _note_peak(self) -> None:
+        above = self.peak_rung + 1
+        if above < len(LADDER) and self.evidence.value >= (LADDER[above].evidence or 0):
+            self.peak_rung = max(self.peak_rung, self.merits().rung())
