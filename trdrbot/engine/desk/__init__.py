@@ -1,0 +1,1 @@
+"""The seats that form views, their sources, and the models behind them."""

@@ -1,0 +1,1 @@
+"""Structured answers from a chain of hosted or local models."""
