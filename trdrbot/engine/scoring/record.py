@@ -6,7 +6,7 @@ It holds the open forecasts and a fixed set of sums, so neither its size nor an 
 from datetime import date
 
 from msgspec import Struct, field
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 
 from trdrbot.engine.scoring.calibration import Calibration
 from trdrbot.engine.scoring.evidence import Bet, Evidence
@@ -88,13 +88,13 @@ class Record(Struct):
         rung = merits.rung()
         above = LADDER[rung + 1] if rung + 1 < len(LADDER) else None
         return Standing(
-            *astuple(merits),
+            **asdict(merits),
             earned=LADDER[rung].name,
             tier=LADDER[rung_in_force(rung, drawdown)].name,
             peak_tier=LADDER[max(rung, self.peak_rung)].name,
             next_tier=above.name if above else None,
             needs=tuple(merits.lacks(above)) if above else (),
-        )  # type: ignore[misc]
+        )
 
     def _note_peak(self) -> None:
         above = self.peak_rung + 1
