@@ -65,3 +65,6 @@ class Broker(MarketData, Protocol):
 
     async def activities(self, since: date) -> list[Activity]:
         """Every change to holdings from that day on, oldest first."""
+
+    async def transfers(self, since: date) -> list[tuple[str, float]]:
+        """Deposits (positive) and withdrawals from that day on, each with its id."""

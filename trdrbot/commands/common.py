@@ -1,0 +1,71 @@
+"""Options and output that commands share."""
+
+import sys
+from collections.abc import Awaitable, Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from trdrbot import places
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from trdrbot.store.journal import Journal
+
+T = TypeVar("T")
+
+
+class BrokerName(StrEnum):
+    practice = "practice"
+    paper = "paper"
+    live = "live"
+
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+JournalPath = Annotated[
+    Path | None,
+    typer.Option("--journal", help="The journal to read, such as a backtest's.", show_default=False),
+]
+WhichBroker = Annotated[
+    BrokerName | None,
+    typer.Option("--broker", help="Whose journal. Default: live or paper if used, else the latest."),
+]
+
+
+def journal_path(journal: Path | None, broker: BrokerName | None) -> Path:
+    if journal:
+        return journal / places.JOURNAL if journal.is_dir() else journal
+    return places.journal_of(broker) if broker else places.usual_journal()
+
+
+def ask_journal(
+    journal: Path | None, broker: BrokerName | None, question: Callable[["Journal"], Awaitable[T]]
+) -> T:
+    import asyncio
+
+    from trdrbot.store.journal import read_journal
+
+    async def ask() -> T:
+        async with read_journal(journal_path(journal, broker)) as opened:
+            return await question(opened)
+
+    return asyncio.run(ask())
+
+
+def print_json(value: object) -> None:
+    """Takes structs, dataclasses and dates as they are. NaN becomes null."""
+    import msgspec
+
+    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value, enc_hook=str)) + b"\n")
+
+
+def show(*renderables: "RenderableType") -> None:
+    """Markup is off, so that outside text stays text."""
+    from rich.console import Console
+
+    console = Console(markup=False, highlight=False, emoji=False)
+    for renderable in renderables:
+        console.print(renderable)

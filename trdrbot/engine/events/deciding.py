@@ -1,0 +1,95 @@
+"""Decisions, what they saw, and the tickets that they issue."""
+
+from trdrbot.engine.book.decisions import Answer, Decision, Road
+from trdrbot.engine.book.orders import Ticket
+from trdrbot.engine.book.state import Book
+from trdrbot.engine.events.base import Event
+from trdrbot.engine.terms.candidates import Purse, Weighing
+from trdrbot.engine.terms.thesis import View
+
+RECENT_DECISIONS = 60
+MAX_BOUNCES = 3
+MAX_FAILURES = 3
+
+
+class Weighed(Event, frozen=True):
+    """All that a decision saw beyond the book, and its working. It comes just before its `Decided`.
+
+    `sight` is the chain and the underlying's past closes, packed by `trading.sight`.
+    """
+
+    decision: int
+    thesis: int
+    answer: Answer
+    sight: bytes
+    view: View | None
+    purse: Purse | None
+    weighing: Weighing | None
+
+    @property
+    def ref(self) -> int:
+        return self.decision
+
+
+class Decided(Event, frozen=True):
+    """A second one for the same id replaces the first: its ticket ended with nothing filled."""
+
+    topic = "decide"
+    decision: Decision
+    roads: tuple[Road, ...] = ()
+    ticket: Ticket | None = None
+    bounced: bool = False
+
+    @property
+    def ref(self) -> int:
+        return self.decision.id
+
+    def apply(self, book: Book) -> None:
+        decision = self.decision
+        if decision.id > book.last_decision:
+            book.last_decision = decision.id
+            book.count("decisions")
+            for gate in decision.gates:
+                book.pulse(f"gate/{gate.gate}").beat(book.at, 1, gate.passed, "", None)
+        elif earlier := book.decisions.get(decision.id):
+            book.count(earlier.outcome, -1)
+        book.count(decision.outcome)
+        book.decisions[decision.id] = decision
+        if len(book.decisions) > RECENT_DECISIONS:
+            del book.decisions[min(book.decisions)]
+        book.tickets.pop(decision.id, None)
+        if self.ticket:
+            book.tickets[self.ticket.id] = self.ticket
+        if entry := book.theses.get(decision.thesis):
+            entry.decision, entry.note, entry.roads = decision.id, decision.reason, self.roads or entry.roads
+            entry.bounces += self.bounced
+            entry.failures += decision.outcome == "failed"
+            if self.ticket or decision.outcome == "traded":
+                entry.status = "ticketed"
+            elif (self.bounced and entry.bounces < MAX_BOUNCES) or (
+                decision.outcome == "failed" and entry.failures < MAX_FAILURES
+            ):
+                entry.status = "waiting"
+            else:
+                entry.status = decision.outcome
+
+    def tell(self, book: Book) -> str:
+        decision = self.decision
+        return f"#{decision.id} {decision.outcome} {decision.underlying}: {decision.reason}"
+
+
+class TicketHeld(Event, frozen=True):
+    """A client submitted its ticket, and advisory mode passed it to the operator."""
+
+    topic = "decide"
+    ticket: Ticket
+
+    @property
+    def ref(self) -> int:
+        return self.ticket.id
+
+    def apply(self, book: Book) -> None:
+        book.tickets[self.ticket.id] = self.ticket
+
+    def tell(self, book: Book) -> str:
+        return f"#{self.ticket.id} {self.ticket.underlying} waits for the operator's approval"

@@ -1,0 +1,1 @@
+"""The SQLite journal: its schema, its one writer, and what readers ask of it."""
