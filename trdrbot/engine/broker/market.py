@@ -22,6 +22,9 @@ class Market(Protocol):
     def next_tick(self, after: float) -> float | None:
         """The first moment later than `after` with new quotes, in market hours. None when the data ends."""
 
+    def underlying_of(self, root: str) -> str:
+        """The underlying of an option root, such as SPX for SPXW. An unknown root stands for itself."""
+
     def spot(self, underlying: str, at: float) -> Spot | None: ...
 
     def quotes(self, symbols: Collection[str], at: float) -> dict[str, Quote]: ...
