@@ -1,0 +1,1 @@
+"""Alpaca, reached only through its official MCP server."""
