@@ -18,7 +18,8 @@ class BoundedClient(httpx2.AsyncClient):
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         # httpx2 reads a redirect's body whole, so those are left to the caller too.
-        response = await super().send(request, **options | {"stream": True, "follow_redirects": False})
+        options.update(stream=True, follow_redirects=False)
+        response = await super().send(request, **options)
         body = bytearray()
         try:
             async for chunk in response.aiter_bytes():

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from annotated_types import Interval, Len
 from pydantic import SecretStr
 
+from trdrbot.engine.feeds.settings import require_url
 from trdrbot.engine.terms.refusal import BadInput
 
 ANTHROPIC_URL = "https://api.anthropic.com"
@@ -42,14 +43,8 @@ class Endpoint:
             if self.kind == "llama.cpp":
                 raise BadInput("a llama.cpp model needs a url, such as http://127.0.0.1:8080")
             return
-        # The address is not echoed, since it may hold a password.
-        try:
-            parts = urlsplit(self.url)
-            sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            sound = False
-        if not sound or not self.url.isprintable() or "@" in parts.netloc or parts.query or parts.fragment:
-            raise BadInput("a model's url must be http(s)://HOST[:PORT][/PATH], with no password or query")
+        require_url("a model's url", self.url)
+        parts = urlsplit(self.url)
         if self.key and parts.scheme == "http" and parts.hostname not in ("localhost", "127.0.0.1", "::1"):
             raise BadInput(f"the key for {parts.hostname} would travel unencrypted: use an https url")
 
