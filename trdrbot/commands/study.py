@@ -1,0 +1,80 @@
+"""`trdrbot study`: skilled and unskilled agents through the real ladder."""
+
+import os
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from trdrbot.commands.common import AsJson, print_json, show
+
+if TYPE_CHECKING:
+    from trdrbot.study.findings import Findings
+
+
+def study(
+    runs: Annotated[int, typer.Option(min=1, max=100_000, help="Runs of each agent.")] = 200,
+    days: Annotated[int, typer.Option(min=1, max=10_000, help="Trading days in a run.")] = 250,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same table.")] = 0,
+    workers: Annotated[
+        int | None, typer.Option(min=1, max=256, help="Processes to use. Default: one a core.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Put skilled and unskilled agents through the real scoring and sizing."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from trdrbot.study import findings
+    from trdrbot.study.agents import AGENTS
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        task = progress.add_task("Simulating", total=runs * len(AGENTS))
+        found = findings.study(
+            runs, days, seed, workers or os.cpu_count() or 1, lambda done: progress.advance(task, done)
+        )
+    if as_json:
+        print_json(found)
+    else:
+        _show(found)
+
+
+def _show(found: "Findings") -> None:
+    from rich import box
+    from rich.table import Column, Table
+
+    figures = ("Scale", "Mature", "Days", "Growth", "Drawdown", "Trust")
+    table = Table(
+        "Agent",
+        "Policy",
+        *(Column(name, justify="right") for name in figures),
+        box=box.SIMPLE_HEAD,
+        padding=0,
+        show_edge=False,
+    )
+    leaving = []
+    for agent in found.agents:
+        for policy in agent.policies:
+            ours = policy is agent.policies[0]
+            table.add_row(
+                agent.name if ours else "",
+                policy.policy,
+                f"{policy.scale.value:.1%}",
+                f"{policy.mature.value:.1%}",
+                "-" if policy.days_to_mature is None else f"{policy.days_to_mature:.0f}",
+                f"{policy.growth:+.1%}",
+                f"{policy.drawdown:.1%}",
+                f"{agent.trust:.2f}" if ours else "",
+                style="bold" if ours else "",
+            )
+            if policy.days_to_leave is not None:
+                leaving.append(f"{policy.days_to_leave:.0f} days under {policy.policy}")
+    show(
+        f"Over 20 trades a true 60% agent beats a coin only {found.beats_coin:.0%} of the time.",
+        f"{found.runs:,} runs an agent of {found.days:,} days, three theses a day, a quarter traded.\n",
+        table,
+        "\nScale and Mature are the shares of runs that ever earned the tier. Days (to mature), growth, "
+        "worst drawdown and final trust are medians; - means that most runs never got there.",
+    )
+    if leaving:
+        show(f"Once skill ends, mature is lost in a median of {', '.join(leaving)}.")
