@@ -1,16 +1,16 @@
 """Option values under the very process that draws the paths, so that no bet has an edge.
 
-The characteristic function of the log return follows night by night from the regime chain. One inverse FFT turns
-it into a distribution, and two running sums turn that into the put's value at every strike.
+The characteristic function of the log return follows night by night from the regime chain. One inverse FFT
+turns it into a distribution, and two running sums turn that into the put's value at every strike.
 """
 
 from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr
 
 from trdrbot.engine.broker.practice import process
+from trdrbot.engine.pricing import black
 from trdrbot.engine.terms.chain import Floats
 
 MAX_NIGHTS = 32
@@ -23,7 +23,7 @@ Complexes = NDArray[np.complex128]
 
 
 def _frequencies(row: int) -> Floats:
-    return 2 * np.pi * np.fft.rfftfreq(_POINTS, _STEP_SIGMAS * process.DAILY_SIGMA[row]).astype(float)
+    return np.linspace(0, np.pi / (_STEP_SIGMAS * float(process.DAILY_SIGMA[row])), _POINTS // 2 + 1)
 
 
 def _diffusion(row: int, variance: Floats) -> Complexes:
@@ -34,7 +34,7 @@ def _diffusion(row: int, variance: Floats) -> Complexes:
 
 @cache
 def _sessions_ahead(row: int) -> Complexes:
-    """The transform of the return from a close to a later one, by nights between them, regime and frequency."""
+    """The transform of the return from one close to a later one, by nights between, regime and frequency."""
     gaps = process.CHANCE[:, None] * np.exp(-1j * np.outer(process.GAP[row], _frequencies(row)))
     session = _diffusion(row, process.VARIANCE[row])
     ahead = [np.ones_like(session)]
@@ -62,8 +62,7 @@ def put_value(row: int, regime: int, nights: int, earnings: bool, moneyness: Flo
     """Put over forward. `moneyness` is strike over forward, and `left` the share of today still to trade."""
     if nights == 0:
         sigma = np.sqrt(process.VARIANCE[row, regime] * (1 - process.NIGHT_SHARE) * left) + 1e-12
-        distance = np.log(moneyness) / sigma
-        return np.asarray(moneyness * ndtr(distance + sigma / 2) - ndtr(distance - sigma / 2))
+        return black.price(False, 1.0, moneyness, 1.0, sigma)
     table = _put_table(row, regime, nights, earnings).ravel()
     across = np.log(moneyness) / (_STEP_SIGMAS * process.DAILY_SIGMA[row]) + _POINTS // 2
     across = np.minimum(np.maximum(across, 0), _POINTS - 2)

@@ -13,7 +13,7 @@ from trdrbot.engine.broker.practice.process import QUARTER
 from trdrbot.engine.terms.chain import Chain
 from trdrbot.engine.terms.market import Bar, CorporateAction, Feed, Headline, Quote, Spot
 from trdrbot.engine.terms.refusal import BadInput
-from trdrbot.engine.terms.sessions import MINUTE_S, ONE_DAY, day_of, moment, next_session
+from trdrbot.engine.terms.sessions import MINUTE_S, day_of, moment, next_session
 
 FIRST_MONDAY = date(2027, 1, 4)
 HISTORY = timedelta(weeks=54)
@@ -76,12 +76,12 @@ class GeneratedMarket:
         )
 
     def bars(self, underlying: str, start: date, at: float) -> list[Bar]:
-        first, last = self._paths.number_by(start - ONE_DAY) + 1, self._last_closed(at)
+        first, last = max(self._paths.number_by(start), 0), self._last_closed(at)
         if underlying not in ROW or first > last:
             return []
         quarters = range(first // QUARTER, last // QUARTER + 1)
         bars = [bar for quarter in quarters for bar in self._paths.bars(quarter)[ROW[underlying]]]
-        return bars[first % QUARTER :][: last - first + 1]
+        return [bar for bar in bars[first % QUARTER :][: last - first + 1] if bar.day >= start]
 
     def official_close(self, underlying: str, day: date, at: float) -> float | None:
         if underlying not in ROW or day > day_of(at):

@@ -1,8 +1,8 @@
 """The generated news, and the signal planted in it.
 
 A good or bad headline agrees with its name's move to the close five sessions on with probability
-0.5 + 0.3 × edge. The wording is chosen to fit the path, never the path to fit the wording: a reader sees a drift that
-options do not price, while prices stay the same at every edge, and fair to anyone who does not read.
+0.5 + 0.3 × edge. The wording is chosen to fit the path, so a reader sees a drift that options do not price,
+while prices are the same at every edge, and fair to anyone who does not read.
 """
 
 from trdrbot.engine.broker.practice.names import NAMES

@@ -41,7 +41,7 @@ class Order(Struct, array_like=True):
     placed_at: float
     state: OrderState = "working"
     reason: str = ""
-    fills: list[Fill] = []  # noqa: RUF012 - msgspec copies it
+    fills: list[Fill] = []
 
     @property
     def filled(self) -> int:
@@ -100,9 +100,9 @@ class Ledger(Struct):
 
     cash: float
     night: date
-    holdings: dict[str, Holding] = {}  # noqa: RUF012
-    orders: dict[str, Order] = {}  # noqa: RUF012
-    entries: list[Entry] = []  # noqa: RUF012
+    holdings: dict[str, Holding] = {}
+    orders: dict[str, Order] = {}
+    entries: list[Entry] = []
     issued: int = 0
 
     def next_number(self) -> int:

@@ -1,7 +1,7 @@
 """The law of the generated prices. Paths are drawn from it and options are priced under it.
 
-Each name sits in one of a few vol regimes, and diffuses at that regime's vol. Overnight the regime can leap up,
-with a gap down in price, or ease by one step, with a small rally: that is the skew. Rates are zero and
+Each name sits in one of a few vol regimes, and diffuses at that regime's vol. Overnight the regime can leap
+up, with a gap down in price, or ease by one step, with a small rally: that is the skew. Rates are zero and
 every step is compensated, so a price is a martingale apart from its dividends.
 """
 
