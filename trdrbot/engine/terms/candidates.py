@@ -7,6 +7,8 @@ from msgspec import Struct
 from trdrbot.engine.terms.contracts import Legs
 from trdrbot.engine.terms.refusal import Gate, Refusal
 
+Proposer = Literal["model", "search", "operator"]
+
 
 class Facts(Struct, frozen=True):
     """Exact arithmetic at bid and ask, fees excluded. `net_debit` is negative for a credit."""
@@ -61,7 +63,7 @@ class Candidate(Struct, frozen=True, kw_only=True):
 
     legs: Legs
     name: str
-    proposed_by: Literal["model", "search", "operator"]
+    proposed_by: Proposer
     facts: Facts | None = None
     thesis: Odds | None = None
     market: Odds | None = None
