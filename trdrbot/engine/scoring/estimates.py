@@ -1,5 +1,7 @@
 """Figures with their sample size and a 95% interval."""
 
+from collections.abc import Iterable
+from datetime import date
 from math import sqrt
 
 import numpy as np
@@ -33,9 +35,18 @@ def share(hits: int, n: int, independent: float | None = None) -> Estimate:
     return Estimate(rate, n, max(0.0, min(rate, centre - reach)), min(1.0, max(rate, centre + reach)))
 
 
+def weeks_of(days: Iterable[date]) -> Weeks:
+    """Weeks begin on Monday."""
+    return np.array([(day.toordinal() - 1) // 7 for day in days], dtype=np.int64)
+
+
+def mean_by_week(values: Floats, weeks: Weeks) -> Estimate:
+    return ratio_by_week(values, np.ones_like(values), weeks)
+
+
 def share_by_week(held: Floats, weeks: Weeks) -> Estimate:
     """A share whose interval is widened by as much as a week's outcomes move together."""
-    rate = ratio_by_week(held, np.ones_like(held), weeks)
+    rate = mean_by_week(held, weeks)
     if rate.value is None:
         return rate
     if rate.high is None or rate.value in (0, 1):

@@ -8,7 +8,15 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from trdrbot.engine.scoring.calibration import BINS, Calibration
-from trdrbot.engine.scoring.estimates import Estimate, Weeks, ratio_by_week, share_by_week
+from trdrbot.engine.scoring.estimates import (
+    Estimate,
+    Weeks,
+    mean_by_week,
+    ratio_by_week,
+    share_by_week,
+    weeks_of,
+)
+from trdrbot.engine.scoring.outcomes import Vols
 from trdrbot.engine.terms.chain import Floats
 
 
@@ -52,6 +60,14 @@ class Skill(Edge, frozen=True):
     bins: tuple[Bin, ...] = ()
 
 
+class VolSkill(Struct, frozen=True):
+    """Mean absolute misses of realised vol. `saved` is implied vol's miss less the forecast's."""
+
+    error: Estimate
+    implied_error: Estimate
+    saved: Estimate
+
+
 def edge_of(rows: Sequence[Scored]) -> Edge:
     return _edge(*_columns(rows)[1:]) if rows else Edge()
 
@@ -69,8 +85,8 @@ def skill_of(rows: Sequence[Scored]) -> Skill:
     return Skill(
         **asdict(_edge(q, held, weeks)),
         stated=float(p.mean()),
-        brier=ratio_by_week(ours, ones, weeks),
-        market_brier=ratio_by_week(markets, ones, weeks),
+        brier=mean_by_week(ours, weeks),
+        market_brier=mean_by_week(markets, weeks),
         skill=ratio_by_week(markets - ours, markets, weeks),
         reliability=reliability,
         resolution=resolution,
@@ -83,8 +99,11 @@ def skill_of(rows: Sequence[Scored]) -> Skill:
     )
 
 
-def week_of(day: date) -> int:
-    return (day.toordinal() - 1) // 7
+def vol_skill_of(rows: Sequence[tuple[date, Vols]]) -> VolSkill:
+    weeks = weeks_of(day for day, _ in rows)
+    ours = np.array([abs(vols.forecast - vols.realised) for _, vols in rows])
+    markets = np.array([abs(vols.implied - vols.realised) for _, vols in rows])
+    return VolSkill(*(mean_by_week(errors, weeks) for errors in (ours, markets, markets - ours)))
 
 
 def _columns(rows: Sequence[Scored]) -> tuple[Floats, Floats, Floats, Weeks]:
@@ -92,10 +111,10 @@ def _columns(rows: Sequence[Scored]) -> tuple[Floats, Floats, Floats, Weeks]:
         np.array([row.p for row in rows]),
         np.array([row.q for row in rows]),
         np.array([row.held for row in rows], dtype=float),
-        np.array([week_of(row.resolves) for row in rows]),
+        weeks_of(row.resolves for row in rows),
     )
 
 
 def _edge(q: Floats, held: Floats, weeks: Weeks) -> Edge:
-    beaten = ratio_by_week(held - q, np.ones_like(q), weeks)
+    beaten = mean_by_week(held - q, weeks)
     return Edge(len(q), float(q.mean()), share_by_week(held, weeks), beaten)
