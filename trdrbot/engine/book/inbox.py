@@ -1,11 +1,11 @@
-"""Registered theses, from arrival until their horizon is scored."""
+"""Proposals that wait or were dropped, and registered theses from arrival until their horizon is scored."""
 
 from typing import Literal
 
 from msgspec import Struct
 
 from trdrbot.engine.book.decisions import Road
-from trdrbot.engine.terms.thesis import Thesis
+from trdrbot.engine.terms.thesis import Proposal, Thesis
 
 Status = Literal[
     "waiting", "declined", "refused", "failed", "ticketed", "held", "superseded", "closed", "expired"
@@ -23,3 +23,21 @@ class Entry(Struct, kw_only=True):
     bounces: int = 0
     failures: int = 0
     roads: tuple[Road, ...] = ()
+
+
+class Parked(Struct, frozen=True):
+    """Not yet registered, so not yet scored: it waits for fresh quotes, or for its zone, until `until`."""
+
+    id: int
+    at: float
+    until: float
+    proposal: Proposal
+    waits_for: str
+
+
+class Dropped(Struct, frozen=True):
+    """Never registered, so never scored."""
+
+    at: float
+    proposal: Proposal
+    reason: str
