@@ -50,7 +50,7 @@ TOOLS = {
     "get_corporate_actions": Tool("data", "symbols start end limit", "page_token"),
 }
 
-# These become part of a URL's path or decide what an order does. An empty order id is one slash from cancel-all.
+# These go into a URL's path or decide what an order does. An empty order id is one slash from cancel-all.
 _FORMS = {
     "order_id": re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"),
     "client_order_id": CLIENT_ID,

@@ -73,8 +73,7 @@ class AlpacaBroker(AlpacaData):
         try:
             reply = await self.tools.call(tool, wire.Order, priority, **arguments)
         except (NotAllowed, HttpError) as error:
-            # A resend can be refused just because the first sending arrived and holds the contracts.
-            if not _is_refusal(error) or (resent and await self.order(request.client_id)):
+            if not _is_refusal(error) or (resent and await self._may_be_placed(request, error)):
                 raise
             self._in_doubt.discard(request.client_id)
             raise OrderRejected(str(error)) from None
@@ -124,6 +123,11 @@ class AlpacaBroker(AlpacaData):
     async def probe(self, underlying: str = "SPY") -> list[Check]:
         """Name, verdict and detail of each check. It only reads, and never raises `BrokerError`."""
         return await probe(self, underlying, needs_opra=self._live or self.feed == "opra")
+
+    async def _may_be_placed(self, request: OrderRequest, refusal: BrokerError) -> bool:
+        """A 429 says nothing about the first sending, and a 403 may mean that it holds the contracts."""
+        throttled = isinstance(refusal, HttpError) and refusal.status == 429
+        return throttled or await self.order(request.client_id) is not None
 
     async def _order_by_id(self, order_id: str) -> wire.Order:
         return await self.tools.call("get_order_by_id", wire.Order, "urgent", order_id=order_id, nested=True)

@@ -8,7 +8,7 @@ from trdrbot.engine.broker.port import BrokerError
 from trdrbot.engine.clock import Clock
 from trdrbot.engine.terms.sessions import MINUTE_S
 
-# `urgent` may spend the reserve. `prompt` may not, but gives up as soon, because a tick or a price is waiting.
+# Only `urgent` may spend the reserve. Only `research` waits long: the others have a tick or a price waiting.
 Priority = Literal["urgent", "prompt", "research"]
 
 PER_MINUTE = 190  # Alpaca allows 200, counted on arrival

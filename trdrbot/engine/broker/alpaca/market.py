@@ -143,7 +143,7 @@ class AlpacaData:
     async def _contracts(
         self, underlying: str, first: date, last: date, **filters: Any
     ) -> list[wire.Contract]:
-        """Kept for the day: listings and open interest change overnight, and count against the trading limit."""
+        """Kept for the day: they change overnight, and reading them counts against the trading limit."""
         if self._listed_on != (today := day_of(self.clock.now())):
             self._listed_on, self._listings = today, {}
         key = (underlying, first, last, bool(filters))

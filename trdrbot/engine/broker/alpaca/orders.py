@@ -1,6 +1,6 @@
 """Our signed orders in Alpaca's terms, and back.
 
-Alpaca signs the net price of a multi-leg order as we do, but wants a positive price and a side for anything else.
+Alpaca signs a multi-leg order's net price as we do. Any other order has a positive price and a side.
 """
 
 import math
