@@ -9,11 +9,20 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 
+from trdrbot.engine.broker.practice import fair
 from trdrbot.engine.broker.practice.generated import GeneratedMarket
 from trdrbot.engine.pricing import black
-from trdrbot.engine.terms.contracts import Contract
+from trdrbot.engine.terms.contracts import Contract, contract_of
 from trdrbot.engine.terms.refusal import BadInput
-from trdrbot.engine.terms.sessions import DAY_S, day_of, moment, session_before, years_to
+from trdrbot.engine.terms.sessions import (
+    DAY_S,
+    _day_of_hour,
+    day_of,
+    moment,
+    session_before,
+    session_on,
+    years_to,
+)
 
 MONDAY, FRIDAY = date(2027, 1, 4), date(2027, 1, 8)
 
@@ -187,6 +196,8 @@ def test_memory_is_flat_over_ten_years():
     for week in range(520):
         everything(market, market.starts + 3600 + week * 7 * DAY_S)
         if week in (259, 519):
+            for bounded in (contract_of, session_on, _day_of_hour, fair._rest_of_today, fair._put_table):
+                bounded.cache_clear()
             gc.collect()
             sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()

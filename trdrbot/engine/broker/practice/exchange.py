@@ -204,8 +204,8 @@ class PracticeExchange(MarketReads):
         equity = cash = self._ledger.cash
         for symbol, holding in self._ledger.holdings.items():
             quote = quotes.get(symbol) or quote_of(self.market, symbol, now)
-            if quote and 0 <= quote.bid <= quote.ask > 0:
-                holding.mark = (quote.bid + quote.ask) / 2
+            if quote is not None and 0.0 <= (bid := quote.bid) <= (ask := quote.ask) > 0.0:
+                holding.mark = (bid + ask) * 0.5
             equity += holding.mark * holding.quantity * holding.multiplier
         free = cash - self._tied_up_usd
         return Account(equity, cash, free if free > 0 else 0.0, OPTIONS_LEVEL)

@@ -16,8 +16,6 @@ from trdrbot.engine.terms.chain import Floats
 MAX_NIGHTS = 32
 _POINTS = 1024
 _STEP_SIGMAS = 0.125
-# Values are tabulated at this many points through the session, and interpolated between them.
-_STAGES = 6
 
 Complexes = NDArray[np.complex128]
 
@@ -43,16 +41,21 @@ def _sessions_ahead(row: int) -> Complexes:
     return np.array(ahead)
 
 
+def _stages(nights: int) -> int:
+    """How many moments of a session are tabulated. Far from expiry, a day's decay is a straight line."""
+    return 6 if nights < 6 else 2
+
+
 @cache
-def _rest_of_today(row: int, regime: int, earnings: bool) -> Complexes:
+def _rest_of_today(row: int, regime: int, earnings: bool, stages: int) -> Complexes:
     daytime = process.VARIANCE[row, regime] * (1 - process.NIGHT_SHARE)
-    return _diffusion(row, np.linspace(0, daytime, _STAGES) + earnings * process.EARNINGS_VARIANCE[row])
+    return _diffusion(row, np.linspace(0, daytime, stages) + earnings * process.EARNINGS_VARIANCE[row])
 
 
 @lru_cache(maxsize=128)
 def _put_table(row: int, regime: int, nights: int, earnings: bool) -> Floats:
     """Put over forward, by share of today left and log of strike over forward."""
-    transform = _sessions_ahead(row)[nights, regime] * _rest_of_today(row, regime, earnings)
+    transform = _sessions_ahead(row)[nights, regime] * _rest_of_today(row, regime, earnings, _stages(nights))
     mass = np.fft.fftshift(np.fft.irfft(transform), axes=1)
     growth = np.exp((np.arange(_POINTS) - _POINTS // 2) * _STEP_SIGMAS * process.DAILY_SIGMA[row])
     return np.asarray(growth * mass.cumsum(axis=1) - (mass * growth).cumsum(axis=1))
@@ -66,7 +69,7 @@ def put_value(row: int, regime: int, nights: int, earnings: bool, moneyness: Flo
     table = _put_table(row, regime, nights, earnings).ravel()
     across = np.log(moneyness) / (_STEP_SIGMAS * process.DAILY_SIGMA[row]) + _POINTS // 2
     across = np.minimum(np.maximum(across, 0), _POINTS - 2)
-    down = left * (_STAGES - 1 - 1e-9)
+    down = left * (_stages(nights) - 1 - 1e-9)
     column, stage = across.astype(int), down.astype(int)
     cell, right = stage * _POINTS + column, across - column
     later, earlier = (table[at] + right * (table[at + 1] - table[at]) for at in (cell, cell + _POINTS))
