@@ -9,6 +9,9 @@ from trdrbot.engine.terms.sessions import next_session
 
 
 class Clock(Protocol):
+    @property
+    def flat_out(self) -> bool: ...
+
     def now(self) -> float: ...
 
     async def wait(self, until: float, wake: asyncio.Event) -> None:
@@ -22,6 +25,8 @@ async def _doze(seconds: float, wake: asyncio.Event) -> None:
 
 
 class WallClock:
+    flat_out = False
+
     def now(self) -> float:
         return time.time()
 
@@ -36,6 +41,10 @@ class SimulatedClock:
     def __init__(self, at: float, speed: float | None = None) -> None:
         self.at = at
         self.speed = speed
+
+    @property
+    def flat_out(self) -> bool:
+        return self.speed is None
 
     def now(self) -> float:
         return self.at

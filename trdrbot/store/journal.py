@@ -132,12 +132,12 @@ async def connected(path: Path, mode: str) -> AsyncIterator[aiosqlite.Connection
 
 
 @asynccontextmanager
-async def read_journal(path: Path) -> AsyncIterator[Journal]:
+async def read_journal(path: Path, *, allow_empty: bool = False) -> AsyncIterator[Journal]:
     """Safe beside a running engine."""
     if not path.is_file():
         raise BadInput(f"no journal at {path}: run trdrbot or a backtest first")
     async with connected(path, "ro") as db:
         journal = Journal(path, db)
-        if not await journal.format():
+        if not await journal.format() and not allow_empty:
             raise BadInput(f"{path} is an empty journal")
         yield journal

@@ -25,9 +25,10 @@ class Answer(Struct, frozen=True, kw_only=True, omit_defaults=True):
     rules: ExitRules = ExitRules()
     consultation: int | None = None
     search: bool = True
-    # Whose say-so the ticket still needs. Advisory mode adds the operator's unless it is `approved`.
+    # A client sizes first and submits later.
     held_for_client: bool = False
-    approved: bool = False
+    # The most that the operator agreed to, when this re-quotes a ticket held in advisory mode.
+    approved_lots: int = 0
 
 
 class Decision(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -11,6 +11,7 @@ class Performance(Struct):
     pnl_usd: float = 0.0
     previous_pnl_usd: float = 0.0
     day: date | None = None
+    ended_day: date | None = None
     day_start_pnl_usd: float = 0.0
     day_start_equity: float = 0.0
     # What $1 had become by the last close, and its best close.

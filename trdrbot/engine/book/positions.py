@@ -102,8 +102,12 @@ class Position(Struct, kw_only=True):
 
     @property
     def risk_usd(self) -> float:
-        """A broken structure keeps its whole original risk until the last piece is gone."""
-        return self.lot_risk_usd * (self.whole_lots if self.intact else self.lots)
+        """A broken structure keeps its whole original risk while any short or share is left."""
+        if self.intact:
+            return self.lot_risk_usd * self.whole_lots
+        if self.underlying in self.holdings or min(self.holdings.values(), default=0) < 0:
+            return self.lot_risk_usd * self.lots
+        return self.mark.value_usd
 
     @property
     def pnl_usd(self) -> float:

@@ -51,6 +51,7 @@ class Book(Struct, kw_only=True):
     daily: bool = False
     limits: Limits = field(default_factory=Limits)
 
+    began_at: float = 0.0
     running: bool = False
     paused: bool = False
     halted: bool = False

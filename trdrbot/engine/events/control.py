@@ -16,7 +16,7 @@ class Started(Event, frozen=True):
 
     def apply(self, book: Book) -> None:
         book.venue, book.feed, book.daily, book.limits = self.venue, self.feed, self.daily, self.limits
-        book.running = True
+        book.running, book.began_at = True, book.began_at or book.at
 
     def tell(self, book: Book) -> str:
         return "took over from an engine that did not stop" if book.running else "started"

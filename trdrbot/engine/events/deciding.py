@@ -32,7 +32,7 @@ class Weighed(Event, frozen=True):
 
 
 class Decided(Event, frozen=True):
-    """A second one for the same id replaces the first: its ticket ended with nothing filled."""
+    """A second one for the same id replaces the first: its ticket was released, or came to nothing."""
 
     topic = "decide"
     decision: Decision
@@ -56,7 +56,8 @@ class Decided(Event, frozen=True):
         book.count(decision.outcome)
         book.decisions[decision.id] = decision
         if len(book.decisions) > RECENT_DECISIONS:
-            del book.decisions[min(book.decisions)]
+            live = {decision.id, *book.tickets, *(intent.position for intent in book.intents.values())}
+            book.decisions.pop(min(book.decisions.keys() - live, default=0), None)
         book.tickets.pop(decision.id, None)
         if self.ticket:
             book.tickets[self.ticket.id] = self.ticket
@@ -76,20 +77,3 @@ class Decided(Event, frozen=True):
     def tell(self, book: Book) -> str:
         decision = self.decision
         return f"#{decision.id} {decision.outcome} {decision.underlying}: {decision.reason}"
-
-
-class TicketHeld(Event, frozen=True):
-    """A client submitted its ticket, and advisory mode passed it to the operator."""
-
-    topic = "decide"
-    ticket: Ticket
-
-    @property
-    def ref(self) -> int:
-        return self.ticket.id
-
-    def apply(self, book: Book) -> None:
-        book.tickets[self.ticket.id] = self.ticket
-
-    def tell(self, book: Book) -> str:
-        return f"#{self.ticket.id} {self.ticket.underlying} waits for the operator's approval"

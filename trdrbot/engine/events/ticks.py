@@ -56,6 +56,9 @@ class DayEnded(Event, frozen=True):
     growth: float
     benchmark: float | None
 
+    def apply(self, book: Book) -> None:
+        book.performance.ended_day = self.day
+
     def tell(self, book: Book) -> str:
         return (
             f"{self.day:%a %d %b}: {self.pnl_usd:+,.0f}, equity {self.equity:,.0f}, "

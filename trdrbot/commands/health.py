@@ -1,0 +1,29 @@
+"""`trdrbot health`."""
+
+import time
+
+import typer
+
+from trdrbot.commands.common import AsJson, JournalPath, WhichBroker, ask_journal, print_json, show
+from trdrbot.commands.wording import table, when
+
+
+def health(journal: JournalPath = None, broker: WhichBroker = None, as_json: AsJson = False) -> None:
+    """Did each subsystem run and produce? Exits 1 when one is EMPTY, LATE or FAILED."""
+    from trdrbot.engine.health import BAD, assess
+
+    book = ask_journal(journal, broker, lambda opened: opened.book())
+    subsystems = assess(book, book.at if book.simulated else time.time())
+    bad = [each for each in subsystems if each.state in BAD]
+    if as_json:
+        print_json({"ok": not bad, "venue": book.venue, "subsystems": subsystems})
+    else:
+        rows = (
+            (s.name, s.state, s.runs, f"{s.offered} → {s.produced}", when(s.last_output)) for s in subsystems
+        )
+        show(
+            f"{book.venue.upper()}: {len(bad) or 'nothing'} to look at",
+            table("Subsystem|State|Runs>|In → out>|Last output", rows),
+        )
+        show(*(f"\n{each.name} is {each.state}: {each.cause}\n{each.advice}" for each in bad))
+    raise typer.Exit(1 if bad else 0)

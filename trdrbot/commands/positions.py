@@ -1,0 +1,53 @@
+"""`trdrbot positions`."""
+
+from typing import TYPE_CHECKING
+
+from trdrbot.commands.common import AsJson, JournalPath, WhichBroker, ask_journal, print_json, show
+from trdrbot.commands.wording import table, usd, when
+
+if TYPE_CHECKING:
+    from trdrbot.engine.book.state import Book
+
+
+def positions(journal: JournalPath = None, broker: WhichBroker = None, as_json: AsJson = False) -> None:
+    """Show the book: open positions with their nearest exit, working orders, and foreign holdings."""
+    from trdrbot.engine.outlook import statement
+
+    book = ask_journal(journal, broker, lambda opened: opened.book())
+    if as_json:
+        print_json(statement(book))
+    else:
+        _show(book)
+
+
+def _show(book: "Book") -> None:
+    from trdrbot.engine.outlook import distances
+    from trdrbot.engine.terms.prices import net_price
+
+    state = "HALTED" if book.halted else "PAUSED" if book.paused else "entries on"
+    show(
+        f"{book.venue.upper()}, {state}, last tick {when(book.ticked_at or None)} New York",
+        f"Equity {usd(book.account.equity if book.account else None)}, at risk {usd(book.risk_usd())}, "
+        f"tier {book.standing().tier}",
+    )
+    rows = []
+    for p in book.positions.values():
+        nearest = distances(book, p)[0]
+        leaving = f"CLOSING: {p.closing}" if p.closing else f"{nearest.reason} {nearest.rule}"
+        held = f"{p.whole_lots if p.intact else 'part of'} {p.underlying} {p.name}"
+        rows.append((p.id, held, f"{p.expiry:%d %b}", f"{p.pnl_usd:+,.0f}", usd(p.risk_usd), leaving))
+    show(table("#>|Position|Expiry|P&L>|Risk>|Nearest exit", rows) if rows else "No open positions.")
+    for intent in book.intents.values():
+        order = (
+            f"{intent.order.state} at {net_price(intent.order.request.limit)}"
+            if intent.order
+            else "between orders"
+        )
+        verb = "open" if intent.ticket else "close"
+        show(
+            f"Working: #{intent.position} {verb} {intent.remaining} {intent.underlying} {intent.name}, {order}"
+        )
+    for ticket in book.tickets.values():
+        show(f"Ticket #{ticket.id} {ticket.underlying}: {book.decisions[ticket.id].reason}")
+    for symbol, quantity in book.foreign.items():
+        show(f"Not opened by trdrbot: {quantity:+d} {symbol}")

@@ -1,0 +1,32 @@
+"""Tables and figures for the command line."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from trdrbot.engine.terms.sessions import exchange_time
+from trdrbot.engine.terms.text import plain
+
+if TYPE_CHECKING:
+    from rich.table import Table
+
+
+def table(headings: str, rows: Iterable[Iterable[object]]) -> "Table":
+    """Headings are separated by `|`. One that ends in `>` is a figure, set to the right; the last may wrap."""
+    from rich.table import Table
+    from rich.text import Text
+
+    made, names = Table(box=None, pad_edge=False, header_style="bold"), headings.split("|")
+    for name in names:
+        last = name is names[-1]
+        made.add_column(name.rstrip(">"), justify="right" if name.endswith(">") else "left", no_wrap=not last)
+    for row in rows:
+        made.add_row(*(Text(plain(str(cell))) for cell in row))
+    return made
+
+
+def when(at: float | None) -> str:
+    return "never" if at is None else f"{exchange_time(at):%Y-%m-%d %H:%M}"
+
+
+def usd(amount: float | None, unknown: str = "unknown") -> str:
+    return unknown if amount is None else f"{amount:,.0f}"

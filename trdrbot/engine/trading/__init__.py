@@ -1,0 +1,1 @@
+"""All the code that touches money. No model is consulted here."""

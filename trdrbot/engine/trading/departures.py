@@ -1,0 +1,108 @@
+"""Explain holdings that left the account without an order of ours."""
+
+from trdrbot.engine.book.positions import Position
+from trdrbot.engine.book.state import Book
+from trdrbot.engine.broker.port import MarketData
+from trdrbot.engine.events.positions import Cause, HoldingChanged
+from trdrbot.engine.ledger import Ledger
+from trdrbot.engine.terms.contracts import INDEX_ROOTS, MULTIPLIER, Contract, contract_of
+from trdrbot.engine.terms.orders import CLIENT_ID, Activity
+from trdrbot.engine.terms.sessions import day_of, last_session_by
+
+
+def shortfall(book: Book, position: Position, holdings: dict[str, int]) -> dict[str, int]:
+    """The change that would bring each of a position's holdings down to what the broker has for it."""
+    changes = {}
+    for symbol, held in position.holdings.items():
+        side = 1 if held > 0 else -1
+        # Each share is allotted once, to older positions first; foreign ones take a loss before we do.
+        older = sum(p.holdings.get(symbol, 0) for p in book.positions.values() if p.id < position.id)
+        against = [p.holdings.get(symbol, 0) for p in book.positions.values() if p.id > position.id]
+        against.append(book.foreign.get(symbol, 0))
+        there = holdings.get(symbol, 0) - older - sum(n for n in against if n * side < 0)
+        if missing := abs(held) - min(max(there * side, 0), abs(held)):
+            changes[symbol] = -side * missing
+    return changes
+
+
+class Departures:
+    """Activities are believed first. Paper accounts report them a day late, so the rest is inferred."""
+
+    def __init__(
+        self, ledger: Ledger, data: MarketData, holdings: dict[str, int], activities: list[Activity]
+    ) -> None:
+        self._ledger = ledger
+        self._data = data
+        self._holdings = holdings
+        self._activities = activities
+
+    def _missing(self, position: Position) -> dict[str, int]:
+        return shortfall(self._ledger.book, position, self._holdings)
+
+    async def explain(self, position: Position, overdue: bool) -> None:
+        # Options first: what they delivered decides whether any shares are missing.
+        for symbol in [symbol for symbol in self._missing(position) if contract_of(symbol)]:
+            self._from_activities(position, symbol)
+        for symbol, change in self._missing(position).items():
+            if contract := contract_of(symbol):
+                await self._infer(position, contract, change)
+        if not any(map(contract_of, self._missing(position))):
+            self._from_activities(position, position.underlying)
+        for symbol, change in self._missing(position).items() if overdue else ():
+            self._ledger.record(HoldingChanged(position.id, symbol, change, None, "vanished"))
+
+    def _from_activities(self, position: Position, symbol: str) -> None:
+        ledger, contract = self._ledger, contract_of(symbol)
+        for row in reversed(self._activities):
+            missing = self._missing(position).get(symbol, 0)
+            if (
+                row.symbol != symbol
+                or row.quantity * missing <= 0
+                or row.id in ledger.book.activities_seen
+                or row.day < day_of(position.decided_at)
+                or CLIENT_ID.fullmatch(row.client_id)
+            ):
+                continue
+            change = min(row.quantity, missing, key=abs)
+            # An expiry's shares and cash follow from the official close, which `_infer` reads.
+            if row.kind == "fill":
+                ledger.record(
+                    HoldingChanged(position.id, symbol, change, row.price, "traded elsewhere", row.id)
+                )
+            elif contract and contract.root not in INDEX_ROOTS:
+                self._settle(position, contract, change, delivers=row.kind != "expiry", activity=row.id)
+            elif row.kind == "delivery":
+                ledger.record(HoldingChanged(position.id, symbol, change, row.price, "delivered", row.id))
+
+    async def _infer(self, position: Position, contract: Contract, change: int) -> None:
+        ledger, last = self._ledger, last_session_by(contract.expiry)
+        if ledger.now() >= last.closes:
+            if (close := await self._data.official_close(position.underlying, last.day)) is None:
+                return
+            if contract.root in INDEX_ROOTS:
+                ledger.record(
+                    HoldingChanged(position.id, contract.symbol, change, contract.intrinsic(close), "settled")
+                )
+            else:
+                self._settle(position, contract, change, delivers=contract.intrinsic(close) >= 0.01 - 1e-9)
+            return
+        name = position.underlying
+        unexplained = self._holdings.get(name, 0) - ledger.book.holdings.get(name, 0)
+        if unexplained / _shares(contract, change) >= 1:
+            self._settle(position, contract, change, delivers=True)
+
+    def _settle(
+        self, position: Position, contract: Contract, change: int, delivers: bool, activity: str = ""
+    ) -> None:
+        cause: Cause = "expired" if not delivers else "assigned" if change > 0 else "exercised"
+        self._ledger.record(HoldingChanged(position.id, contract.symbol, change, 0.0, cause, activity))
+        if delivers:
+            shares = _shares(contract, change)
+            self._ledger.record(
+                HoldingChanged(position.id, position.underlying, shares, contract.strike, "delivered")
+            )
+
+
+def _shares(contract: Contract, change: int) -> int:
+    """What the account receives when its holding of a contract changes by exercise or assignment."""
+    return change * MULTIPLIER * (1 if contract.right == "P" else -1)

@@ -1,0 +1,125 @@
+"""Typed settings, from a TOML file and the environment. Keys are kept apart from them."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+
+from trdrbot import places
+from trdrbot.engine.desk.settings import DeskSettings
+from trdrbot.engine.feeds.settings import FeedSettings
+from trdrbot.engine.terms.limits import Limits
+from trdrbot.engine.terms.refusal import BadInput
+from trdrbot.engine.terms.text import one_line
+
+PREFIX = "TRDRBOT_"
+MAX_BYTES = 256 * 1024
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class AlpacaSettings(_Section):
+    allow_live: bool = False
+    # What the account is entitled to. Alpaca's replies do not say which feed they came from.
+    feed: Literal["indicative", "opra"] = "indicative"
+    # A stand-in on loopback, for both of Alpaca's APIs.
+    url: str | None = None
+
+
+class AlertSettings(_Section):
+    """Apprise and heartbeat URLs hold tokens, so they are secrets."""
+
+    urls: tuple[SecretStr, ...] = ()
+    heartbeat_url: SecretStr | None = None
+
+
+class McpSettings(_Section):
+    allow_trading: bool = False
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_nested_delimiter="__", extra="forbid", frozen=True
+    )
+
+    limits: Limits = Limits()
+    desk: DeskSettings = DeskSettings()
+    feeds: FeedSettings = FeedSettings()
+    alpaca: AlpacaSettings = AlpacaSettings()
+    alerts: AlertSettings = AlertSettings()
+    mcp: McpSettings = McpSettings()
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings
+
+
+class Keys(BaseSettings):
+    """From the environment, or else from `keys.env` beside the settings."""
+
+    model_config = SettingsConfigDict(extra="ignore", env_ignore_empty=True, str_strip_whitespace=True)
+
+    anthropic_api_key: SecretStr | None = None
+    alpaca_api_key: SecretStr | None = None
+    alpaca_secret_key: SecretStr | None = None
+    alpaca_live_api_key: SecretStr | None = None
+    alpaca_live_secret_key: SecretStr | None = None
+
+    def alpaca(self, live: bool) -> tuple[SecretStr, SecretStr]:
+        """Live has keys of its own, so that no slip in a flag can reach real money."""
+        names = [f"alpaca{'_live' * live}_{part}_key" for part in ("api", "secret")]
+        if missing := [name.upper() for name in names if not getattr(self, name)]:
+            raise BadInput(f"set {' and '.join(missing)} in the environment or in {keys_file()}")
+        return getattr(self, names[0]), getattr(self, names[1])
+
+
+def keys_file() -> Path:
+    return places.settings_file().with_name("keys.env")
+
+
+def load_keys() -> Keys:
+    try:
+        return Keys(_env_file=keys_file(), _env_file_encoding="utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise BadInput(f"cannot read {keys_file()}: {type(error).__name__}") from None
+
+
+def load_settings() -> Settings:
+    path = places.settings_file()
+    for name in os.environ:
+        section = name.removeprefix(PREFIX).partition("__")[0].lower()
+        known = section in Settings.model_fields or section == "home" or section.startswith("test_")
+        if name.startswith(PREFIX) and not known:
+            raise BadInput(f"{one_line(name)} is not a setting: use {PREFIX}SECTION__NAME")
+    try:
+        if path.exists() and path.stat().st_size > MAX_BYTES:
+            raise BadInput(f"{path} is over {MAX_BYTES // 1024} kB, which no settings file is")
+        written = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
+        if unknown := written.keys() - Settings.model_fields.keys():
+            sections = ", ".join(Settings.model_fields)
+            raise BadInput(f"{path}: {one_line(min(unknown))} is not a section; they are {sections}")
+        return Settings(**written)
+    except ValidationError as error:
+        raise BadInput(describe(error, f"{path} or {PREFIX}*")) from None
+    except (OSError, UnicodeError, RecursionError, tomllib.TOMLDecodeError, SettingsError) as error:
+        raise BadInput(f"cannot read the settings in {path}: {one_line(str(error))}") from None
+
+
+def describe(error: ValidationError, where: str) -> str:
+    """The first fault, by name. The value is left out, since it may be a key in the wrong place."""
+    fault = error.errors()[0]
+    name = one_line(".".join(map(str, fault["loc"])))
+    unknown = fault["type"] in ("extra_forbidden", "unexpected_keyword_argument")
+    return f"{name} in {where}: {'there is no such setting' if unknown else fault['msg']}"

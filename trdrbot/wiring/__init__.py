@@ -1,0 +1,1 @@
+"""Put an engine together: its journal, clock, broker and desk."""

@@ -1,0 +1,63 @@
+"""The market and broker behind each kind of desk."""
+
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from trdrbot import places
+from trdrbot.engine.broker.market import Market
+from trdrbot.engine.broker.port import MarketData
+from trdrbot.engine.clock import SimulatedClock, WallClock
+from trdrbot.engine.terms.refusal import BadInput
+from trdrbot.settings import Settings, load_keys, load_settings
+from trdrbot.store.journal import read_journal
+from trdrbot.wiring.plan import Recipe
+
+if TYPE_CHECKING:
+    from trdrbot.engine.broker.alpaca.broker import AlpacaBroker
+
+
+def market_of(recipe: Recipe) -> Market:
+    if not recipe.data:
+        from trdrbot.engine.broker.practice.generated import GeneratedMarket
+
+        return GeneratedMarket(recipe.seed, recipe.edge)
+    from trdrbot.engine.broker.recorded import RecordedMarket
+
+    data, bars, headlines = ([*map(Path, names)] for names in (recipe.data, recipe.bars, recipe.headlines))
+    return RecordedMarket.load(data, hints=recipe.hints, bars=bars, headlines=headlines)
+
+
+def alpaca(venue: str, settings: Settings, folder: Path) -> AbstractAsyncContextManager["AlpacaBroker"]:
+    live = venue == "live"
+    if live and not settings.alpaca.allow_live:
+        raise BadInput(
+            f"live trading is off: set allow_live = true under [alpaca] in {places.settings_file()}"
+        )
+    key, secret = load_keys().alpaca(live)
+    from trdrbot.engine.broker.alpaca.broker import connect
+
+    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    url, feed = settings.alpaca.url, settings.alpaca.feed
+    return connect(
+        key=key, secret=secret, live=live, clock=WallClock(), log=folder / "alpaca.log", url=url, feed=feed
+    )
+
+
+@asynccontextmanager
+async def market_data(venue: str) -> AsyncIterator[MarketData]:
+    """Quotes without an engine. The practice market is shown at the moment that its desk has reached."""
+    journal = places.journal_of(venue)
+    if venue != "practice":
+        async with alpaca(venue, load_settings(), journal.parent) as broker:
+            yield broker
+        return
+    from trdrbot.engine.broker.practice.exchange import PracticeExchange
+
+    market = market_of(Recipe())
+    at = market.starts
+    if journal.exists():
+        async with read_journal(journal) as opened:
+            at = max(at, (await opened.book()).at)
+    yield PracticeExchange(market, SimulatedClock(market.next_tick(at - 1) or at))
