@@ -53,9 +53,8 @@ def distances(book: Book, position: Position) -> list[Distance]:
     return sorted(found, key=lambda each: (not each.prints, each.away_days))
 
 
-def _breach(position: Position, reason: ExitReason, away_pct: float) -> dict[str, int]:
-    mark = position.mark
-    return {"prints": mark.prints if mark.breach == reason and away_pct <= 0 else 0, "needs": PRINTS[reason]}
+def _prints(position: Position, reason: ExitReason, away: float) -> int:
+    return position.mark.prints if position.mark.breach == reason and away <= 0 else 0
 
 
 def _levels(book: Book, position: Position) -> list[Distance]:
@@ -76,7 +75,8 @@ def _levels(book: Book, position: Position) -> list[Distance]:
                         away_sigmas=sigmas,
                         # A random walk covers n standard deviations in about n² days.
                         away_days=max(0.0, away / 0.015 if sigmas is None else sigmas) ** 2,
-                        **_breach(position, reason, away),
+                        prints=_prints(position, reason, away),
+                        needs=PRINTS[reason],
                     )
                 )
     return found
@@ -106,7 +106,8 @@ def _premiums(position: Position) -> list[Distance]:
                 away_pct=away_pct,
                 # A spread's mark moves by something like a quarter of its premium a day.
                 away_days=(max(0.0, away_pct) / 25) ** 2,
-                **_breach(position, reason, away_pct),
+                prints=_prints(position, reason, away_pct),
+                needs=PRINTS[reason],
             )
         )
     return found
