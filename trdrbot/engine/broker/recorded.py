@@ -17,9 +17,10 @@ from trdrbot.engine.feeds.vendor.closes import official_closes, snapshot_closes
 from trdrbot.engine.feeds.vendor.files import Paths
 from trdrbot.engine.feeds.vendor.hints import Hints
 from trdrbot.engine.feeds.vendor.history import Bars, read_headlines
+from trdrbot.engine.feeds.vendor.listings import Listing
 from trdrbot.engine.feeds.vendor.reader import no_quotes, read_tape
 from trdrbot.engine.feeds.vendor.roots import MORNING_SETTLED, ticker_of
-from trdrbot.engine.feeds.vendor.rows import Listing, shown_at
+from trdrbot.engine.feeds.vendor.rows import shown_at
 from trdrbot.engine.feeds.vendor.summary import summarise, usable
 from trdrbot.engine.feeds.vendor.tape import Tape
 from trdrbot.engine.terms.chain import Chain
@@ -52,7 +53,8 @@ class RecordedMarket:
             raise BadInput("the chains have no spot price; pass --spot or --column spot=NAME")
         if not tape.daily and not tape.timed:
             raise BadInput("some chains are intraday and others have only a date; play them separately")
-        underlyings = _underlyings(tape, hints.underlying)
+        if not (underlyings := sorted({name for name, _, root in tape.series if _is_offered(root)})):
+            raise BadInput("every contract is adjusted or settles in the morning, so none can be traded")
         skipped["morning-settled contract"] = summary.morning_settled
         closes = official_closes(bars, tape, underlyings, hints.day_first, skipped)
         return cls(tape, closes, read_headlines(headlines, hints.day_first, skipped), skipped)
@@ -176,14 +178,3 @@ class RecordedMarket:
 
 def _is_offered(root: str) -> bool:
     return root.isalpha() and root not in MORNING_SETTLED
-
-
-def _underlyings(tape: Tape, asked: str | None) -> list[str]:
-    names = sorted({underlying for underlying, _, root in tape.series if _is_offered(root)})
-    if not names:
-        raise BadInput("every contract is adjusted or settles in the morning, so none can be traded")
-    if not asked:
-        return names
-    if (name := ticker_of(asked)) is None or name not in names:
-        raise BadInput(f"--underlying {asked}: the chains hold only {', '.join(names[:40])}")
-    return [name]
