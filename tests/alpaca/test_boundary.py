@@ -135,17 +135,18 @@ def test_nothing_in_the_environment_selects_live_or_another_host(monkeypatch):
 
 
 async def test_research_waits_while_exits_spend_the_reserve(monkeypatch):
-    monkeypatch.setitem(budget.PATIENCE_S, "urgent", 0)
     clock = SimulatedClock(0)
     trading = budget.Budget("trading", clock)
-    for _ in range(budget.PER_MINUTE - budget.RESERVE):
+    for _ in range(110):
         await trading.spend("research")
     waiting = asyncio.create_task(trading.spend("research"))
     await asyncio.sleep(0)
-    for _ in range(budget.RESERVE):
-        await trading.spend("urgent")
-    with pytest.raises(BrokerError, match="spent"):
-        await trading.spend("urgent")
+    for priority, reserve in (("prompt", 20), ("urgent", 60)):
+        monkeypatch.setitem(budget.PATIENCE_S, priority, 0)
+        for _ in range(reserve):
+            await trading.spend(priority)
+        with pytest.raises(BrokerError, match="spent"):
+            await trading.spend(priority)
     assert not waiting.done()
     clock.at += 60
     await waiting

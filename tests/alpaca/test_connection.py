@@ -9,6 +9,7 @@ from tests.alpaca.face import KEY, SECRET
 from tests.alpaca.routes import Refused
 from tests.alpaca.trades import is_alive, put_spread, request, servers, until
 from trdrbot.engine.broker.alpaca import connection
+from trdrbot.engine.broker.alpaca.server import server_command
 from trdrbot.engine.broker.port import BrokerError, OrderRejected
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
@@ -126,3 +127,17 @@ async def test_the_server_does_not_outlive_a_killed_parent(face, tmp_path):
         parent.kill()
         await parent.wait()
     await until(lambda: not is_alive(server))
+
+
+async def test_an_orphan_leaves_even_while_something_holds_its_input_open(face):
+    server = server_command(SecretStr(KEY), SecretStr(SECRET), False, face.url)
+    *arguments, _ = server.args
+    not_its_parent = "0"
+    orphan = await asyncio.create_subprocess_exec(
+        server.command, *arguments, not_its_parent, env=server.env, stdin=asyncio.subprocess.PIPE
+    )
+    try:
+        await until(lambda: orphan.returncode is not None)
+    finally:
+        orphan.stdin.close()
+    assert orphan.returncode == 1

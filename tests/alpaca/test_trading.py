@@ -166,19 +166,9 @@ async def test_a_repeated_id_is_no_rejection_even_to_a_process_that_never_sent_i
     assert await unknown(broker.submit(asked))
 
 
-@pytest.mark.parametrize("status", [403, 429])
-async def test_a_refused_resend_does_not_disown_the_first_sending(broker, face, exchange, status):
-    asked = request(exchange, put_spread(exchange))
-    face.fail("place", "lost", status)
-    assert await unknown(broker.submit(asked))
-    assert await unknown(broker.submit(asked))
-
-
-async def test_a_refused_resend_is_a_rejection_when_the_first_never_arrived(broker, face, exchange):
-    asked = request(exchange, put_spread(exchange))
-    face.fail("place", 408, 403)
-    assert await unknown(broker.submit(asked))
-    assert not await unknown(broker.submit(asked))
+async def test_a_request_timeout_is_no_rejection(broker, face, exchange):
+    face.fail("place", 408)
+    assert await unknown(broker.submit(request(exchange, put_spread(exchange))))
 
 
 async def test_a_definite_refusal_is_a_rejection_in_safe_words(broker, face, exchange):

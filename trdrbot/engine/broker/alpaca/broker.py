@@ -39,7 +39,6 @@ class AlpacaBroker(AlpacaData):
         self._live = live
         self._statement = Statement(tools)
         self._penny_roots: dict[str, bool] = {}
-        self._in_doubt: set[str] = set()
 
     async def survey(self, symbols: Collection[str], underlyings: Collection[str]) -> Survey:
         failures: list[str] = []
@@ -68,15 +67,14 @@ class AlpacaBroker(AlpacaData):
     async def submit(self, request: OrderRequest) -> BrokerOrder:
         priority: Priority = "prompt" if request.opening else "urgent"
         tool, arguments = order_call(request, await self._is_penny(request, priority))
-        resent = request.client_id in self._in_doubt
-        self._in_doubt.add(request.client_id)
         try:
             reply = await self.tools.call(tool, wire.Order, priority, **arguments)
-        except (NotAllowed, HttpError) as error:
-            if not _is_refusal(error) or (resent and await self._may_be_placed(request, error)):
-                raise
-            self._in_doubt.discard(request.client_id)
+        except NotAllowed as error:
             raise OrderRejected(str(error)) from None
+        except HttpError as error:
+            if _is_refusal(error):
+                raise OrderRejected(str(error)) from None
+            raise
         order = self._read(reply, request.client_id)
         return order if order.legs else replace(order, legs=request.legs)
 
@@ -124,11 +122,6 @@ class AlpacaBroker(AlpacaData):
         """Name, verdict and detail of each check. It only reads, and never raises `BrokerError`."""
         return await probe(self, underlying, needs_opra=self._live or self.feed == "opra")
 
-    async def _may_be_placed(self, request: OrderRequest, refusal: BrokerError) -> bool:
-        """A 429 says nothing about the first sending, and a 403 may mean that it holds the contracts."""
-        throttled = isinstance(refusal, HttpError) and refusal.status == 429
-        return throttled or await self.order(request.client_id) is not None
-
     async def _order_by_id(self, order_id: str) -> wire.Order:
         return await self.tools.call("get_order_by_id", wire.Order, "urgent", order_id=order_id, nested=True)
 
@@ -137,8 +130,6 @@ class AlpacaBroker(AlpacaData):
             raise BrokerError(f"asked about order {client_id}, Alpaca answered about another")
         order = broker_order(reply)
         self._statement.remember(reply, client_id)
-        if order.state in ("filled", "cancelled", "rejected"):
-            self._in_doubt.discard(client_id)
         return order
 
     async def _is_penny(self, request: OrderRequest, priority: Priority) -> bool:
@@ -158,10 +149,8 @@ class AlpacaBroker(AlpacaData):
         return self._penny_roots[contract.root]
 
 
-def _is_refusal(error: BrokerError) -> bool:
+def _is_refusal(error: HttpError) -> bool:
     """The server calls even a 500 a rejection. A timeout or a repeated client id is none either."""
-    if not isinstance(error, HttpError):
-        return True
     repeated = "client_order_id" in str(error) or "unique" in str(error)
     return 400 <= error.status < 500 and error.status not in (408, 409, 499) and not repeated
 

@@ -8,11 +8,11 @@ from trdrbot.engine.broker.port import BrokerError
 from trdrbot.engine.clock import Clock
 from trdrbot.engine.terms.sessions import MINUTE_S
 
-# Only `urgent` may spend the reserve. Only `research` waits long: the others have a tick or a price waiting.
+# Exits and reconciling are `urgent`. `prompt` is any other call that a tick or a sized price is waiting on.
 Priority = Literal["urgent", "prompt", "research"]
 
-PER_MINUTE = 190  # Alpaca allows 200, counted on arrival
-RESERVE = 60
+# Alpaca allows 200 a minute. Each priority stops short of the next, which leaves that one a reserve.
+PER_MINUTE: dict[Priority, int] = {"urgent": 190, "prompt": 130, "research": 110}
 HOLD_BACK_S = 30.0
 PATIENCE_S: dict[Priority, float] = {"urgent": 3.0, "prompt": 3.0, "research": 65.0}
 
@@ -40,6 +40,5 @@ class Budget:
         now = self._clock.now()
         # `abs` keeps a clock that was stepped back from freezing the count.
         self._spent = [at for at in self._spent if abs(now - at) < MINUTE_S]
-        if priority == "urgent":
-            return len(self._spent) < PER_MINUTE
-        return len(self._spent) < PER_MINUTE - RESERVE and abs(now - self._throttled_at) >= HOLD_BACK_S
+        held_back = priority != "urgent" and abs(now - self._throttled_at) < HOLD_BACK_S
+        return len(self._spent) < PER_MINUTE[priority] and not held_back

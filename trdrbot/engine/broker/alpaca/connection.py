@@ -74,13 +74,13 @@ class Connection:
         while not self._closing.is_set():
             self._settled.clear()
             self._serving = anyio.CancelScope()
-            self.log.last_line = ""
+            self._trouble = self.log.last_line = ""
+            cause = "it exited"
             try:
                 await self._serve()
-            except* TimeoutError:
-                self._trouble = "it stopped answering"
             except* Exception as errors:  # whatever broke the client, the remedy is a new server
-                self._trouble = self.log.last_line or one_line(self.log.redact(repr(errors.exceptions[0])))
+                cause = one_line(self.log.redact(repr(errors.exceptions[0])))
+            self._trouble = self._trouble or self.log.last_line or cause
             self.log.write(f"trdrbot: server stopped: {self._trouble}")
             if pause := BACK_OFF_S[min(self._failures, len(BACK_OFF_S) - 1)]:
                 self._settled.set()
@@ -97,7 +97,8 @@ class Connection:
                 try:
                     with self._serving:
                         await self._watch(session)
-                    self._trouble = self.log.last_line or "it exited"
+                except TimeoutError:
+                    self._trouble = "it stopped answering"
                 finally:
                     self._drop_calls()
 

@@ -34,7 +34,7 @@ class AlpacaData:
         self._listed_on = date.min
         self._listings: dict[tuple[str, date, date, bool], list[wire.Contract]] = {}
 
-    async def spots(self, underlyings: Collection[str], priority: Priority = "research") -> dict[str, Spot]:
+    async def spots(self, underlyings: Collection[str], priority: Priority = "prompt") -> dict[str, Spot]:
         snapshots = await self._stocks(underlyings, priority)
         now = self.clock.now()
         return {name: spot for name, snapshot in snapshots.items() if (spot := readings.spot(snapshot, now))}
@@ -147,7 +147,7 @@ class AlpacaData:
         if self._listed_on != (today := day_of(self.clock.now())):
             self._listed_on, self._listings = today, {}
         key = (underlying, first, last, bool(filters))
-        if (listed := self._listings.get(key)) is None:
+        if not (listed := self._listings.get(key, [])):
             pages = await self.tools.pages(
                 "get_option_contracts",
                 wire.Contracts,
@@ -159,8 +159,7 @@ class AlpacaData:
                 limit=PAGE,
                 **filters,
             )
-            if listed := [contract for page in pages for contract in page.option_contracts]:
-                self._listings[key] = listed
+            listed = self._listings[key] = [contract for page in pages for contract in page.option_contracts]
         return listed
 
     async def _bars(

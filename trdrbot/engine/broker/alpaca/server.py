@@ -34,6 +34,7 @@ def server_command(key: SecretStr, secret: SecretStr, live: bool, url: str | Non
             "ALPACA_TOOLSETS": "account,trading,assets,stock-data,options-data,corporate-actions,news",
             "FASTMCP_CHECK_FOR_UPDATES": "off",
             "FASTMCP_SHOW_SERVER_BANNER": "false",
+            "FASTMCP_LOG_LEVEL": "WARNING",
             "FASTMCP_ENV_FILE": os.devnull,
             # Rich logging is slow on every failed call, and wraps lines, which could split a key in two.
             "FASTMCP_ENABLE_RICH_LOGGING": "false",
