@@ -39,7 +39,7 @@ class EvidencePoint(Struct, frozen=True, gc=False):
 class Scorecard(Struct, frozen=True, kw_only=True):
     """Restatements are in no figure but `restated`, the verdicts and the road not taken.
 
-    `forecasters` has one line an author. `baselines` are "always up" and "always in range", on the same closes.
+    `forecasters` has one line an author. `baselines` are "always up" and "always in range".
     `verdicts` always has all five; `split` sums the `split_n` trades that could be split.
     """
 
@@ -135,7 +135,7 @@ def _cell(judged: Sequence[PositionJudged], verdict: Verdict) -> VerdictCell:
 
 
 def _days(ends: Sequence[Stored[DayEnded]], notes: Sequence[Stored[StandingNoted]], book: Book) -> list[Day]:
-    """A day's model spend is known by the scorer's first note after its close, if it has since changed."""
+    """A day's model spend is in the scorer's first note after its close. The last day's may have none yet."""
     times = [note.at for note in notes]
     spends = [*(note.event.spend_usd for note in notes), book.desk.spend_usd]
     days = []

@@ -1,4 +1,4 @@
-"""Horizons reached, and verdicts given. A resolved thesis leaves `book.theses`, a judged trade `book.closed`."""
+"""Horizons reached, and verdicts given."""
 
 from datetime import date
 

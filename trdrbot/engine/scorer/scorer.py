@@ -26,7 +26,7 @@ class Scorer:
     def __init__(self, ledger: Ledger, data: MarketData) -> None:
         self._ledger, self._data = ledger, data
         self._looked_on: date | None = None
-        self._noted_spend_usd = ledger.book.desk.spend_usd
+        self._noted_on: date | None = None
 
     async def run(self) -> None:
         """Call it as often as you like: with nothing due it reads and records only once a day."""
@@ -39,17 +39,16 @@ class Scorer:
         if not due and self._looked_on == today:
             return
         horizons, error = await self._horizons(theses, due, today)
+        was = book.standing().earned
         settled = self._settle(horizons)
+        if settled or self._noted_on != today:
+            standing, self._noted_on = book.standing(), today
+            ledger.record(StandingNoted(standing.evidence, standing.earned, was, book.desk.spend_usd))
+        waiting = [theses[id].stated for id in due - horizons.keys()]
         # A close takes a while to be published, so only one still missing the next day is a fault.
-        late = sorted(
-            {
-                f"{stated.underlying} on {stated.expiry}"
-                for id in due - horizons.keys()
-                if (stated := theses[id].stated).expiry < today
-            }
-        )
+        late = sorted({f"{each.underlying} on {each.expiry}" for each in waiting if each.expiry < today})
         error = error or (f"waiting for the official close of {', '.join(late)}" if late else "")
-        offered = settled + len(late)
+        offered = settled + len(waiting)
         ledger.record(Ran("scorer", offered, settled, one_line(error), session_after(today).closes))
 
     async def _horizons(
@@ -87,12 +86,8 @@ class Scorer:
             for position in book.closed.values()
             if position.thesis and position.thesis.id in horizons
         ]
-        was = book.standing().earned
         for event in events:
             self._ledger.record(event)
-        if events or book.desk.spend_usd != self._noted_spend_usd:
-            standing, self._noted_spend_usd = book.standing(), book.desk.spend_usd
-            self._ledger.record(StandingNoted(standing.evidence, standing.earned, was, book.desk.spend_usd))
         return len(events)
 
 

@@ -18,7 +18,7 @@ class Day(Struct, frozen=True, gc=False):
 
 
 class EquityPoint(Struct, frozen=True, gc=False):
-    """Dollars from the opening equity, transfers aside. `drawdown` is the share of `net` lost from its peak."""
+    """Dollars from the opening equity, transfers aside. `drawdown` is `net`'s fall from its peak."""
 
     day: date
     trading: float

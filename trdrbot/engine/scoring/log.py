@@ -38,7 +38,7 @@ class Logged(Protocol):
 
 
 class LoggedForecaster(Forecaster, frozen=True):
-    """An account of its own. Each of its `rows` was resolved, `repeated` an open forecast, or was `refused`."""
+    """An account of its own. Each of `rows` was resolved, `repeated` an open forecast, or was `refused`."""
 
     rows: int
     repeated: int

@@ -19,7 +19,7 @@ class Vols(Struct, frozen=True, array_like=True, gc=False):
 
 
 class RoadEnd(Struct, frozen=True, array_like=True, gc=False):
-    """What an untraded candidate would have made by expiry. `best` marks one that stood for no trade at all."""
+    """What an untraded candidate would have made by expiry. `best` means that nothing was traded."""
 
     gate: str
     best: bool
@@ -28,7 +28,7 @@ class RoadEnd(Struct, frozen=True, array_like=True, gc=False):
 
 
 class PnlSplit(Struct, frozen=True):
-    """Dollars that add up to the fills. `costs` is fees and the distance from mid, so it is mostly negative."""
+    """Dollars that add up to the fills. `costs` is fees and the distance from mid, so mostly negative."""
 
     direction: float = 0.0
     vol: float = 0.0

@@ -1,0 +1,40 @@
+"""`trdrbot scorecard`: the track record, or anyone's forecast log scored by the same code."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from trdrbot.commands.common import AsJson, JournalPath, WhichBroker, ask_journal, print_json, show
+from trdrbot.engine.terms.refusal import BadInput
+
+
+def scorecard(
+    forecasts: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="CSV",
+            help="Score this log instead. Its columns: forecaster, underlying, made, resolves, "
+            "probability, market_probability, held, pnl.",
+            show_default=False,
+        ),
+    ] = None,
+    journal: JournalPath = None,
+    broker: WhichBroker = None,
+    as_json: AsJson = False,
+) -> None:
+    """Right or lucky: the track record, and the tier that it has earned."""
+    from trdrbot.commands import scorecard_text
+
+    if forecasts is None:
+        from trdrbot.store.scorecard import scorecard as read_scorecard
+
+        card = ask_journal(journal, broker, read_scorecard)
+        return print_json(card) if as_json else show(*scorecard_text.of_journal(card))
+    if journal or broker:
+        raise BadInput("--forecasts scores a log on its own: leave out --journal and --broker")
+    from trdrbot.engine.feeds.vendor.forecasts import read_forecast_log
+    from trdrbot.engine.scoring.log import score_log
+
+    scored = score_log(read_forecast_log(forecasts))
+    return print_json({"forecasters": scored}) if as_json else show(*scorecard_text.of_log(scored))
