@@ -69,7 +69,7 @@ def ratio_by_week(tops: Floats, bottoms: Floats, weeks: Weeks) -> Estimate:
     if len(misses) < MIN_WEEKS:
         return Estimate(ratio, len(tops))
     freedom = len(misses) - 1
-    variance = (misses @ misses + 2 * max(0.0, misses[1:] @ misses[:-1])) * len(misses) / freedom
+    variance = (misses @ misses + 2 * max(0.0, float(misses[1:] @ misses[:-1]))) * len(misses) / freedom
     # Student's t quantile by its Cornish-Fisher series, which spares a report the import of scipy.
     student = _Z + 2.372 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3
     reach = student * sqrt(variance) / float(bottoms.sum())
