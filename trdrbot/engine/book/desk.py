@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from trdrbot.engine.book.inbox import Dropped, Parked
+from trdrbot.engine.book.positions import Position
 
 Cause = Literal["operator", "alert", "fill", "timer"]
 Stage = Literal["universe", "technicals", "fundamentals", "liquidity", "shortlist"]
@@ -119,5 +120,6 @@ class DeskState(Struct):
     # Today's chart levels that have not been touched, by underlying and then by name.
     levels: dict[str, dict[str, float]] = {}
     observations: list[Observation] = []
-    last_reviewed: int = 0
+    # Closed trades, kept past their verdict until the reviewer has seen them.
+    unreviewed: dict[int, Position] = {}
     lessons: list[Lesson] = []

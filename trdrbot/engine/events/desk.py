@@ -30,12 +30,17 @@ class _Routine(Event, frozen=True):
 
 
 class Woken(_Routine, frozen=True):
+    topic = "desk"
     wake: Wake
 
     def apply(self, book: Book) -> None:
         book.desk.wakes.append(self.wake)
         if self.wake.cause == "alert":
             book.desk.price_alerts.pop(self.wake.subject, None)
+
+    def tell(self, book: Book) -> str:
+        asked = self.wake.subject or "a decide cycle"
+        return f"the operator asked for {asked}" if self.wake.cause == "operator" else ""
 
 
 class CycleEnded(_Routine, frozen=True):
@@ -48,6 +53,7 @@ class CycleEnded(_Routine, frozen=True):
     def apply(self, book: Book) -> None:
         book.desk.next_cycle_at = self.next_at
         del book.desk.wakes[: self.served]
+        book.desk.unreviewed.update(book.closed)
         if self.positions is not None:
             book.desk.positions_seen = self.positions
 
@@ -138,7 +144,7 @@ class ThesisShelved(Event, frozen=True):
     """It leaves the trader's queue without a decision, and is still scored."""
 
     thesis: int
-    status: Literal["expired", "superseded"]
+    status: Literal["expired", "superseded", "refused"]
     note: str
 
     @property
@@ -239,13 +245,31 @@ class Observed(_Routine, frozen=True):
 
 
 class Reviewed(Event, frozen=True):
-    """`verdicts` is how many have now been looked at. A lucky or unscoreable trade leaves no `lesson`."""
+    """A lucky or unscoreable trade leaves no `lesson`."""
 
-    verdicts: int
+    position: int
     lesson: Lesson | None = None
 
+    @property
+    def ref(self) -> int:
+        return self.position
+
     def apply(self, book: Book) -> None:
-        book.desk.last_reviewed = self.verdicts
+        del book.desk.unreviewed[self.position]
         if self.lesson:
             book.desk.lessons.append(self.lesson)
             del book.desk.lessons[:-RECENT_LESSONS]
+
+
+class TighteningRefused(Event, frozen=True):
+    topic = "rules"
+    position: int
+    by: str
+    reason: str
+
+    @property
+    def ref(self) -> int:
+        return self.position
+
+    def tell(self, book: Book) -> str:
+        return f"#{self.position} keeps its exits, though {self.by} would tighten them: {self.reason}"

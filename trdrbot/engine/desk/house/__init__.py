@@ -1,0 +1,1 @@
+"""The house analyst: rules that fill every seat without a model, from the same briefs."""

@@ -1,0 +1,1 @@
+"""Where theses come from: research, discovery and the muse."""
