@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict
-from rich import box
 from rich.console import RenderableType
-from rich.table import Column, Table
 from rich.text import Text
 
+from trdrbot.commands.wording import table
 from trdrbot.engine.scoring.estimates import Estimate
 from trdrbot.engine.scoring.forecasters import Forecaster
 from trdrbot.engine.scoring.log import LoggedForecaster
@@ -105,7 +104,7 @@ def _trades(card: "Scorecard") -> Iterator[RenderableType]:
     )
     yield f"Attribution {_ranged(card.attribution, '.0%')} of {card.attribution.n:,}; {cell['unscoreable']}."
     if card.split_n:
-        causes = ", ".join(f"{cause} {usd:+,.0f}" for cause, usd in asdict(card.split).items())
+        causes = ", ".join(f"{cause} {round(usd):+,}" for cause, usd in asdict(card.split).items())
         yield f"P&L of {card.split_n:,} trades by cause:\n{causes}."
 
 
@@ -133,7 +132,7 @@ def _roads(card: "Scorecard") -> Iterator[RenderableType]:
         )
 
 
-def _skills(title: str, rows: Mapping[str, Edge]) -> Table:
+def _skills(title: str, rows: Mapping[str, Edge]) -> RenderableType:
     return _table(
         (title, "n", "Market", "Held", "Skill"),
         (
@@ -149,18 +148,12 @@ def _skills(title: str, rows: Mapping[str, Edge]) -> Table:
     )
 
 
-def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
-    figures = (Column(head, justify="right", no_wrap=True) for head in heads[1:])
-    table = Table(
-        Column(heads[0], overflow="fold"),
-        *figures,
-        box=box.SIMPLE_HEAD,
-        show_edge=False,
-        padding=(0, 0, 0, 1),
+def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> RenderableType:
+    """A name, cut short where it would crowd out the figures after it."""
+    return table(
+        "|".join((heads[0], *(f"{head}>" for head in heads[1:]))),
+        ((one_line(name, 48 if len(heads) < 4 else 22), *cells) for name, *cells in rows),
     )
-    for name, *cells in rows:
-        table.add_row(Text(one_line(name, 80)), *cells)
-    return table
 
 
 def _heading(text: str) -> Text:

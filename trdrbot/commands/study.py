@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trdrbot.commands.common import AsJson, print_json, show
+from trdrbot.commands.wording import table
 
 if TYPE_CHECKING:
     from trdrbot.study.findings import Findings
@@ -40,41 +41,30 @@ def study(
 
 
 def _show(found: "Findings") -> None:
-    from rich import box
-    from rich.table import Column, Table
-
-    figures = ("Scale", "Mature", "Days", "Growth", "Drawdown", "Trust")
-    table = Table(
-        "Agent",
-        "Policy",
-        *(Column(name, justify="right") for name in figures),
-        box=box.SIMPLE_HEAD,
-        padding=0,
-        show_edge=False,
-    )
-    leaving = []
+    rows, leaving = [], []
     for agent in found.agents:
         for policy in agent.policies:
             ours = policy is agent.policies[0]
-            table.add_row(
-                agent.name if ours else "",
-                policy.policy,
-                f"{policy.scale.value:.1%}",
-                f"{policy.mature.value:.1%}",
-                "-" if policy.days_to_mature is None else f"{policy.days_to_mature:.0f}",
-                f"{policy.growth:+.1%}",
-                f"{policy.drawdown:.1%}",
-                f"{agent.trust:.2f}" if ours else "",
-                style="bold" if ours else "",
+            rows.append(
+                (
+                    agent.name if ours else "",
+                    policy.policy,
+                    f"{policy.scale.value:.1%}",
+                    f"{policy.mature.value:.1%}",
+                    "-" if policy.days_to_mature is None else f"{policy.days_to_mature:.0f}",
+                    f"{policy.growth:+.1%}",
+                    f"{policy.drawdown:.1%}",
+                    f"{agent.trust:.2f}" if ours else "",
+                )
             )
             if policy.days_to_leave is not None:
                 leaving.append(f"{policy.days_to_leave:.0f} days under {policy.policy}")
     show(
         f"Over 20 trades a true 60% agent beats a coin only {found.beats_coin:.0%} of the time.",
         f"{found.runs:,} runs an agent of {found.days:,} days, three theses a day, a quarter traded.\n",
-        table,
+        table("Agent|Policy|Scale>|Mature>|Days>|Growth>|Fall>|Trust>", rows),
         "\nScale and Mature are the shares of runs that ever earned the tier. Days (to mature), growth, "
-        "worst drawdown and final trust are medians; - means that most runs never got there.",
+        "worst fall from a peak and final trust are medians; - means that most runs never got there.",
     )
     if leaving:
         show(f"Once skill ends, mature is lost in a median of {', '.join(leaving)}.")
