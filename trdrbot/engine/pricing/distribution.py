@@ -29,12 +29,12 @@ NEGLIGIBLE = 1e-6
 _FINEST, _COARSEST, _SPREADING = 0.12, 0.4, 1.5
 _OVERLAP = 0.9
 _PRIOR_SLACK = 1.0
-_PASSES = 4
+_PASSES = 10
 _TICK = 0.01
 
 
 def fit_market(chain: Chain) -> Distribution | Refusal:
-    """Non-negative least squares over lognormal kernels, on out-of-the-money mids weighted by their spreads."""
+    """Non-negative least squares over lognormal kernels, on out-of-the-money mids weighted by spread."""
     return fit_board(Board(chain))
 
 
@@ -67,7 +67,7 @@ def fit_board(board: Board) -> Distribution | Refusal:
     width = _rough_width(board, telling, forward, discount)
     if width is None:
         return _too_thin(board, telling.size)
-    means, widths, prior, slack = _kernels(board.strike[telling] / forward, width)
+    means, widths, prior, slack = _kernels(board.strike[rows[board.bid[rows] > 0]] / forward, width)
     values = discount * black.price(
         board.is_call[rows, None], forward * means, board.strike[rows, None], 1.0, widths
     )
@@ -143,7 +143,8 @@ def _weights(
 ) -> tuple[Floats, float]:
     """The kernels' weights, and the share of bid-for quotes that they reprice to within a spread.
 
-    Each pass leans harder on quotes that were narrowly missed, and lets go of those missed by far.
+    Each pass leans harder on quotes that were narrowly missed, and lets go of those missed by far. The pass
+    with the fewest misses stands.
     """
     bid_for = bid > 0
     mid, half = (bid + ask) / 2, np.maximum(ask - bid, _TICK) / 2
@@ -152,6 +153,7 @@ def _weights(
     # Total probability and the forward are held all but exactly.
     fixed = np.vstack((np.full(means.size, 1e5), 1e6 * (means - 1), np.diag(1 / slack)))
     fixed_target = np.concatenate(([1e5, 0.0], prior / slack))
+    passes = []
     for _ in range(_PASSES):
         weights, _ = nnls(
             np.vstack((values * pull[:, None], fixed)),
@@ -160,12 +162,14 @@ def _weights(
         )
         fitted = values @ weights
         miss = np.where(bid_for, np.abs(fitted - mid), fitted - mid) / half
+        passes.append((np.count_nonzero(miss > 1), weights, miss))
         if (worst := miss.max()) <= 1:
             break
-        far = miss > max(4.0, worst / 2)
+        far = (miss > max(4.0, worst / 2)) & (np.abs(fitted - mid) > 5 * _TICK)
         if far.any():
             pull = np.where(far, pull / miss.clip(1) ** 2, pull)
         else:
-            pull = np.where(miss > 0.9, pull * 2.5, pull)
-            target = np.where(miss > 0.9, mid, target)
+            pull = np.where(miss > 1, np.maximum(pull, 2 / half) * 1.7, pull)
+            target = np.where(miss > 1, mid + 0.85 * half * np.sign(fitted - mid), target)
+    _, weights, miss = min(passes, key=lambda each: each[0])
     return weights, float(np.mean(miss[bid_for] <= 3))

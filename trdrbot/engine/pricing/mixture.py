@@ -85,7 +85,8 @@ class Distribution:
     def option_values(self, strikes: Floats, is_call: NDArray[np.bool_]) -> Floats:
         """Each option's expected payoff a share, undiscounted."""
         share, moment = self.below(np.append(strikes, self.ceiling))
-        return np.asarray(strikes * share[:-1] - moment[:-1] + is_call * (moment[-1] - strikes))
+        puts = strikes * share[:-1] - moment[:-1]
+        return np.asarray(np.maximum(puts + is_call * (moment[-1] - strikes), 0.0))
 
     def moved(self, drift: float | None, vol: float | None) -> "Distribution":
         """The same shape, skew included, stretched to `vol` and with its mean moved by `drift`."""

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trdrbot.engine.pricing.outlook import Outlook
 from trdrbot.engine.pricing.quotes import Rows
@@ -16,6 +15,8 @@ PUT, CALL = 0, 1
 LEFT, RIGHT = 0, 1
 # As an outer strike: the ramp never ends. As an inner strike: there is no ramp.
 NONE = -1
+# Strikes further out than this share of the market's distribution are left out of a search.
+FAR_TAIL = 0.01
 # Of two equal prices, take the out-of-the-money legs, which will not be assigned.
 _IN_THE_MONEY_PENALTY = 1e-7
 
@@ -36,7 +37,11 @@ class Ladder:
 
     def __init__(self, outlook: Outlook, avoid: Collection[str]) -> None:
         board, chain = outlook.board, outlook.board.chain
-        liquid: NDArray[np.bool_] = board.tradeable.copy()
+        share = outlook.market.below(board.strike)[0]
+        # One more strike on each side, so that a coarse chain keeps its wings.
+        lowest = board.strike[(share <= FAR_TAIL) & board.tradeable].max(initial=0.0)
+        highest = board.strike[(share >= 1 - FAR_TAIL) & board.tradeable].min(initial=np.inf)
+        liquid = board.tradeable & (board.strike >= lowest) & (board.strike <= highest)
         for contract in filter(None, map(contract_of, avoid)):
             if (contract.root, contract.expiry) == (chain.root, chain.expiry):
                 liquid &= (np.abs(board.strike - contract.strike) > 1e-6) | (

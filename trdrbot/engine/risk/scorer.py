@@ -4,7 +4,7 @@ import numpy as np
 
 from trdrbot.engine.pricing.outlook import Outlook
 from trdrbot.engine.pricing.quotes import Rows
-from trdrbot.engine.pricing.tables import CELLS, Side, figures, tabulate
+from trdrbot.engine.pricing.tables import CELLS, Figures, Side, figures, tabulate
 from trdrbot.engine.risk import sizing
 from trdrbot.engine.risk.faithful import MAX_LUCKY, MIN_GAP, MIN_WIN_IF_HELD
 from trdrbot.engine.risk.ramps import Ladder, Ramps
@@ -13,8 +13,9 @@ from trdrbot.engine.terms.chain import Floats
 from trdrbot.engine.terms.contracts import MULTIPLIER
 from trdrbot.engine.terms.tiers import TIERS
 
-# The best structure often sits right on a gate. Stay inside by more than the tables' error.
+# The best structure often sits right on a gate, or on a whole lot. Stay inside by the tables' error.
 _MARGIN = 0.003
+_HAIRCUT = 0.97
 
 
 class Scorer:
@@ -71,14 +72,16 @@ class Scorer:
 
         priced = [figures(table, low, high, top, sign) for table in self._sized]
         ev = np.minimum.reduce([gain - loss for _, gain, loss in priced])
-        kelly = np.minimum.reduce([p * (1 - loss / np.maximum(gain, 1e-12)) for p, gain, loss in priced])
+        kelly = np.minimum.reduce([_kelly(each, max_loss) for each in priced])
         lots = np.floor(np.minimum(self._fraction * self._equity * kelly, self._room) / max_loss)
         # To second order, a stake of a given share of Kelly earns its EV less half that share of it.
         growth = (
             lots * ev / self._equity * (1 - lots * max_loss / (2 * self._equity * np.maximum(kelly, 1e-12)))
         )
         fits = np.minimum(sizing.ONE_LOT_KELLY * self._equity * kelly, self._room) >= max_loss
-        unsized = np.where(ev > 0, fits / 2 + 0.5 / (1 + max_loss) - 1, ev / max_loss - 1)
+        unsized = np.where(
+            ev > 0, fits / 2 + 0.5 / (1 + max_loss) - 1, ev / (priced[0].gain + priced[0].loss) - 1
+        )
         return left, right, np.where(lots > 0, growth, unsized)
 
     def _faithful(self, low: Side, high: Side, top: Floats, sign: int) -> Rows:
@@ -98,3 +101,10 @@ class Scorer:
 
 def _taken(side: Side, rows: Rows) -> Side:
     return Side(side.inner.take(rows), side.width.take(rows))
+
+
+def _kelly(priced: Figures, max_loss: Floats) -> Floats:
+    """Costs can make the mean loss larger than the max loss, and the log-optimal stake then shrinks with it."""
+    p, gain, loss = priced
+    kelly = p * (1 - loss / np.maximum(gain, 1e-12))
+    return _HAIRCUT * kelly * np.minimum(1.0, max_loss * (1 - p) / np.maximum(loss, 1e-12))

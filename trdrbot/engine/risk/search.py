@@ -21,7 +21,7 @@ from trdrbot.engine.terms.contracts import Leg, Legs, Right
 
 KEPT = 4
 # Past this many strikes, three- and four-strike structures are swept on a thinned ladder and then refined.
-SWEPT_STRIKES = 32
+SWEPT_STRIKES = 64
 _BATCH = 16_384
 _REFINE_REACH = 4
 _REFINE_ROUNDS = 4

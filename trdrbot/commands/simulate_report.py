@@ -1,0 +1,98 @@
+"""What `trdrbot simulate` reports, as plain values."""
+
+import math
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from trdrbot.engine.pricing.exposure import Greeks, pnl_before_expiry, position_greeks
+from trdrbot.engine.pricing.payoff import payoff
+from trdrbot.engine.pricing.quotes import Board
+from trdrbot.engine.terms.candidates import Candidate, Weighing
+from trdrbot.engine.terms.chain import Chain
+from trdrbot.engine.terms.market import Quote
+from trdrbot.engine.terms.sessions import day_of, exchange_time, last_session_by
+from trdrbot.engine.terms.thesis import View
+
+ASSUMES = "held to expiry, after fees and half the spread to close"
+
+
+class Outturn(Struct, frozen=True):
+    """Dollars a lot at each price: a row for each date, from now to the expiry's close."""
+
+    prices: list[float]
+    dates: list[date]
+    pnl: list[list[float]]
+
+
+class Lot(NamedTuple):
+    holdings: dict[str, int]
+    quotes: dict[str, Quote]
+
+
+def as_json(chain: Chain, view: View, weighing: Weighing) -> dict[str, object]:
+    board = Board(chain)
+    candidates = [
+        asdict(each)
+        | {
+            "contracts": each.contracts,
+            "greeks": greeks_of(board, each),
+            "before_expiry": outturn(board, each),
+        }
+        for each in weighing.candidates
+    ]
+    return {
+        "underlying": chain.underlying,
+        "expiry": chain.expiry,
+        "at": exchange_time(chain.at),
+        "spot": chain.spot,
+        "feed": chain.feed,
+        "claim": view.claim,
+        "models_assume": ASSUMES,
+        **asdict(weighing),
+        "candidates": candidates,
+    }
+
+
+def greeks_of(board: Board, candidate: Candidate) -> Greeks | None:
+    lot = _lot(board, candidate)
+    return position_greeks(*lot, board.chain.spot, board.chain.at) if lot else None
+
+
+def price_range(chain: Chain, candidate: Candidate) -> tuple[float, float]:
+    """Wide enough to show the spot, every strike and every breakeven."""
+    marks = [chain.spot, *(leg.strike for leg in candidate.legs)]
+    marks += candidate.facts.breakevens if candidate.facts else ()
+    margin = max((max(marks) - min(marks)) * 0.35, chain.spot * 0.015)
+    return max(min(marks) - margin, 0.01), max(marks) + margin
+
+
+def outturn(board: Board, candidate: Candidate) -> Outturn | None:
+    chain = board.chain
+    if not (lot := _lot(board, candidate)) or not candidate.facts:
+        return None
+    low, high = price_range(chain, candidate)
+    prices = np.linspace(low, high, 7).round(1 - math.floor(math.log10((high - low) / 6))).clip(0.01)
+    left_s = last_session_by(chain.expiry).closes - chain.at
+    ahead = (chain.at + left_s * share for share in (2 / 3, 1 / 3, 0))
+    times = sorted({day_of(at): at for at in ahead if at == chain.at or day_of(at) < chain.expiry}.values())
+    debit = candidate.facts.net_debit
+    early = pnl_before_expiry(*lot, chain.spot, chain.at, cost_usd=debit, prices=prices, times=times)
+    if early is None:
+        return None
+    rows = np.vstack((early, payoff(candidate.legs, debit, prices))).round(2)
+    return Outturn(prices.tolist(), [*map(day_of, times), chain.expiry], rows.tolist())
+
+
+def _lot(board: Board, candidate: Candidate) -> Lot | None:
+    lot = Lot({}, {})
+    for leg in candidate.legs:
+        if (row := board.row(leg)) is None or not board.sound[row] or not 0 < board.chain.spot < math.inf:
+            return None
+        symbol = leg.contract(board.chain.root.replace(".", "")).symbol
+        lot.holdings[symbol] = lot.holdings.get(symbol, 0) + leg.ratio
+        lot.quotes[symbol] = board.quote(row)
+    return lot
