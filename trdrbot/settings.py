@@ -117,6 +117,12 @@ def load_settings() -> Settings:
         raise BadInput(f"cannot read the settings in {path}: {one_line(str(error))}") from None
 
 
+def require_live_allowed(settings: Settings) -> None:
+    if not settings.alpaca.allow_live:
+        where = places.settings_file()
+        raise BadInput(f"live trading is off: set allow_live = true under [alpaca] in {where}")
+
+
 def describe(error: ValidationError, where: str) -> str:
     """The first fault, by name. The value is left out, since it may be a key in the wrong place."""
     fault = error.errors()[0]

@@ -20,7 +20,7 @@ from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.timetable import ExchangeHours, Timetable
 from trdrbot.engine.trading.dossiers import Dossiers
 from trdrbot.engine.trading.floor import Floor
-from trdrbot.settings import Settings, load_keys
+from trdrbot.settings import Keys, Settings, load_keys
 from trdrbot.store.writer import JournalWriter, write_journal
 from trdrbot.wiring.markets import alpaca, market_of
 from trdrbot.wiring.plan import Plan
@@ -75,17 +75,17 @@ async def claim(journal: JournalWriter, name: str, value: str) -> None:
 
 
 @asynccontextmanager
-async def open_engine(plan: Plan, settings: Settings) -> AsyncIterator[Scheduler]:
+async def open_engine(plan: Plan, settings: Settings, keys: Keys | None = None) -> AsyncIterator[Scheduler]:
     clock: Clock
     broker: Broker
     timetable: Timetable
-    folder, recipe = plan.journal.parent, plan.recipe
+    folder, recipe, keys = plan.journal.parent, plan.recipe, keys or load_keys()
     async with AsyncExitStack() as stack:
         # Whatever can be wrong with the input comes first, so that a failed start leaves no journal behind.
         if plan.simulated:
             market = market_of(recipe)
         else:
-            broker = await stack.enter_async_context(alpaca(plan.venue, settings, folder))
+            broker = await stack.enter_async_context(alpaca(plan.venue, settings, folder, keys))
         journal = await stack.enter_async_context(
             write_journal(plan.journal, survive_power_loss=not plan.simulated)
         )
@@ -111,6 +111,6 @@ async def open_engine(plan: Plan, settings: Settings) -> AsyncIterator[Scheduler
             universe=universe,
             seed=recipe.seed,
             folder=folder,
-            api_key=load_keys().anthropic_api_key,
+            api_key=keys.anthropic_api_key,
         )
         yield Scheduler(engine, lockstep=plan.simulated)

@@ -9,8 +9,7 @@ from trdrbot import places
 from trdrbot.engine.broker.market import Market
 from trdrbot.engine.broker.port import MarketData
 from trdrbot.engine.clock import SimulatedClock, WallClock
-from trdrbot.engine.terms.refusal import BadInput
-from trdrbot.settings import Settings, load_keys, load_settings
+from trdrbot.settings import Keys, Settings, load_keys, load_settings, require_live_allowed
 from trdrbot.store.journal import read_journal
 from trdrbot.wiring.plan import Recipe
 
@@ -29,13 +28,12 @@ def market_of(recipe: Recipe) -> Market:
     return RecordedMarket.load(data, hints=recipe.hints, bars=bars, headlines=headlines)
 
 
-def alpaca(venue: str, settings: Settings, folder: Path) -> AbstractAsyncContextManager["AlpacaBroker"]:
-    live = venue == "live"
-    if live and not settings.alpaca.allow_live:
-        raise BadInput(
-            f"live trading is off: set allow_live = true under [alpaca] in {places.settings_file()}"
-        )
-    key, secret = load_keys().alpaca(live)
+def alpaca(
+    venue: str, settings: Settings, folder: Path, keys: Keys | None = None
+) -> AbstractAsyncContextManager["AlpacaBroker"]:
+    if live := venue == "live":
+        require_live_allowed(settings)
+    key, secret = (keys or load_keys()).alpaca(live)
     from trdrbot.engine.broker.alpaca.broker import connect
 
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)

@@ -1,0 +1,94 @@
+"""`trdrbot` with no command."""
+
+import os
+import signal
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from trdrbot.commands import desk_options as desk
+from trdrbot.commands import vendor_options as vendor
+from trdrbot.commands.common import BrokerName
+from trdrbot.engine.terms.refusal import BadInput
+
+if TYPE_CHECKING:
+    from trdrbot.hosting.thread import EngineThread
+    from trdrbot.wiring.plan import Plan
+
+# Dying in mid-step is safe, so there is a limit to how long a tidy end is worth waiting for.
+LEAVE_S = 60.0
+
+
+def console(
+    context: typer.Context,
+    broker: desk.Broker = BrokerName.practice,
+    data: desk.Data = None,
+    seed: desk.Seed = None,
+    edge: desk.Edge = None,
+    speed: desk.Speed = None,
+    no_mouse: Annotated[bool, typer.Option("--no-mouse", help="Leave the mouse to the terminal.")] = False,
+    bars: vendor.BarFiles = None,
+    headlines: vendor.HeadlineFiles = None,
+    column: vendor.Columns = None,
+    spot: vendor.SpotPrice = None,
+    date: vendor.QuoteDate = None,
+    underlying: vendor.Underlying = None,
+    day_first: vendor.DayFirst = None,
+) -> None:
+    """An options-trading agent that can tell being right from being lucky. With no command, the console."""
+    hints = vendor.hints_from(column, spot, date, underlying, day_first)
+    if command := context.invoked_subcommand:
+        # Ignoring `--broker paper` here would send the command to another desk.
+        if broker != BrokerName.practice or data:
+            raise BadInput(f"put the options after the command: trdrbot {command} --broker {broker}")
+        return
+    _open(desk.plan_from(broker, (data, bars, headlines), hints, seed, edge, speed), mouse=not no_mouse)
+
+
+def _open(plan: "Plan", mouse: bool) -> None:
+    setup, on_terminal = None, sys.stdin.isatty() and sys.stdout.isatty()
+    if plan.venue == "live" or not on_terminal:
+        # Otherwise the settings are read on the engine's thread, after the first paint.
+        from trdrbot.hosting.setup import load_setup
+
+        setup = load_setup(plan)
+    if not on_terminal:
+        raise BadInput("the console needs a terminal: use `trdrbot run` without one, or `ssh -t`")
+    if setup:
+        from trdrbot.hosting.live import confirm
+
+        confirm(plan, setup)
+    from trdrbot.app import open_console
+    from trdrbot.hosting.thread import EngineThread
+
+    engine = EngineThread(plan, setup)
+
+    def hang_up(number: int, _: object) -> None:
+        # The screen cannot be closed politely: its writes to a dead terminal block for good.
+        signal.signal(number, signal.SIG_IGN)
+        engine.leave(LEAVE_S)
+        os._exit(128 + number)
+
+    signal.signal(signal.SIGHUP, hang_up)
+    # The screen then gets its turn quickly while the engine computes.
+    sys.setswitchinterval(0.001)
+    try:
+        open_console(plan.journal, engine, venue=plan.venue, mouse=mouse)
+    finally:
+        engine.leave(LEAVE_S)
+    _report(engine)
+
+
+def _report(engine: "EngineThread") -> None:
+    from trdrbot.hosting.headless import raise_failure
+
+    raise_failure(engine)
+    if engine.ending == "left" and not engine.plan.simulated:
+        venue = engine.plan.venue
+        print(
+            f"The {venue} engine is still running, with no screen. "
+            f"`trdrbot --broker {venue}` returns to it, and `trdrbot stop` ends it."
+        )
+    elif engine.ending in ("stopped", "yielded"):
+        print(f"{engine.latest.status.capitalize()}.")

@@ -1,0 +1,33 @@
+"""`trdrbot run`."""
+
+from trdrbot.commands import desk_options as desk
+from trdrbot.commands import vendor_options as vendor
+from trdrbot.commands.common import BrokerName
+
+
+def run(
+    broker: desk.Broker = BrokerName.practice,
+    data: desk.Data = None,
+    seed: desk.Seed = None,
+    edge: desk.Edge = None,
+    speed: desk.Speed = None,
+    bars: vendor.BarFiles = None,
+    headlines: vendor.HeadlineFiles = None,
+    column: vendor.Columns = None,
+    spot: vendor.SpotPrice = None,
+    date: vendor.QuoteDate = None,
+    underlying: vendor.Underlying = None,
+    day_first: vendor.DayFirst = None,
+) -> None:
+    """Run the engine with no screen, printing what it does. Ctrl-C or SIGTERM stops it."""
+    from trdrbot.hosting.headless import run_service
+    from trdrbot.hosting.setup import load_setup
+
+    hints = vendor.hints_from(column, spot, date, underlying, day_first)
+    plan = desk.plan_from(broker, (data, bars, headlines), hints, seed, edge, speed)
+    setup = load_setup(plan)
+    if plan.venue == "live":
+        from trdrbot.hosting.live import confirm
+
+        confirm(plan, setup)
+    run_service(plan, setup)
