@@ -1,0 +1,1 @@
+"""Arrangements of panes, and the keys that turn into commands."""

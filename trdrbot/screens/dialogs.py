@@ -1,0 +1,168 @@
+"""Questions and help, over the screen that raised them."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.geometry import Size
+from textual.screen import ModalScreen
+from textual.strip import Strip
+from textual.widgets import Input
+
+from trdrbot.engine.book.state import Venue
+from trdrbot.widgets.ink import BLANK, BOLD, KEY, MUTED, WARN, line, wrap
+from trdrbot.widgets.pane import Page, Reader
+from trdrbot.widgets.sheet import Sheet
+from trdrbot.widgets.status import venue_badge
+
+MAX_TYPED = 1000
+
+
+class Field(Input):
+    """A blinking cursor would keep an idle link busy."""
+
+    def __init__(self, value: str = "", id: str | None = None, placeholder: str = "") -> None:
+        super().__init__(value, placeholder, id=id, max_length=MAX_TYPED, compact=True, select_on_focus=False)
+        self.cursor_blink = False
+
+
+class Words(Sheet):
+    """As tall as what it has to say."""
+
+    DEFAULT_CSS = "Words { height: auto; }"
+
+    def __init__(self, write: Callable[[int], list[Strip]]) -> None:
+        super().__init__()
+        self._write = write
+
+    def lines(self, width: int, height: int) -> list[Strip]:
+        return self._write(width)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._write(width))
+
+    def rewrite(self) -> None:
+        self.redraw()
+        self.refresh(layout=True)
+
+
+class Dialog(ModalScreen[bool]):
+    DEFAULT_CSS = """
+    Dialog { align: center middle; background: transparent; overflow: hidden; padding: 2 0 0 0; }
+    Dialog > Vertical {
+        width: 84; max-width: 96%; height: auto; max-height: 100%;
+        padding: 0 1; border: round $warning; background: $background;
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(False)", "cancel")]
+
+    def __init__(self, venue: Venue, question: str, details: Sequence[str]) -> None:
+        super().__init__()
+        self._venue, self._question, self._details = venue, question, details
+
+    def asked(self, width: int) -> list[Strip]:
+        # A long list is cut short, so that the keys below it stay on the screen.
+        details = [row for detail in self._details for row in wrap(detail, width)]
+        if len(details) > (room := max(self.app.size.height - 12, 2)):
+            details[room - 1 :] = [line((f"and {len(details) - room + 1} more lines", MUTED))]
+        return [
+            *wrap(self._question, width, BOLD, line(venue_badge(self._venue), " ")),
+            BLANK,
+            *details,
+            BLANK,
+        ]
+
+
+class Confirm(Dialog):
+    """Only `y` agrees, so a stray Enter trades nothing."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("y", "dismiss(True)", "yes"),
+        Binding("n,enter,q", "dismiss(False)", "no"),
+    ]
+
+    def compose(self) -> ComposeResult:
+        keys = line(("y", KEY), " yes   ", ("n enter esc", KEY), " no")
+        yield Vertical(Words(lambda width: [*self.asked(width), keys]))
+
+
+class Ask(Dialog):
+    """`submit` answers with what was wrong, if anything. The dialog then stays open, with the text kept."""
+
+    def __init__(
+        self,
+        venue: Venue,
+        question: str,
+        details: Sequence[str],
+        text: str,
+        submit: Callable[[str], Awaitable[str]],
+    ) -> None:
+        super().__init__(venue, question, details)
+        self._submit, self._fault = submit, ""
+        self._field, self._foot = Field(text), Words(self._footing)
+
+    def compose(self) -> ComposeResult:
+        yield Vertical(Words(self.asked), self._field, self._foot)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        if not any(worker.node is self and worker.is_running for worker in self.workers):
+            self.run_worker(self._send(event.value))
+
+    async def _send(self, text: str) -> None:
+        self._fault = await self._submit(text)
+        if self._fault:
+            self._foot.rewrite()
+        elif self.is_active:
+            self.dismiss(True)
+
+    def _footing(self, width: int) -> list[Strip]:
+        return [
+            *wrap(self._fault, width, WARN),
+            line(("enter", KEY), " go ahead   ", ("esc", KEY), " cancel"),
+        ]
+
+
+class Filter(ModalScreen[None]):
+    """Narrows a pane at each keystroke."""
+
+    DEFAULT_CSS = """
+    Filter { background: transparent; align-vertical: bottom; }
+    Filter > Field { width: 100%; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "clear", "clear")]
+
+    def __init__(self, text: str, narrow: Callable[[str], None]) -> None:
+        super().__init__()
+        self._text, self._narrow = text, narrow
+
+    def compose(self) -> ComposeResult:
+        yield Field(self._text, placeholder="Type to filter. Enter keeps it, and esc clears it.")
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self._narrow(event.value)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self._narrow(event.value)
+        self.dismiss()
+
+    def action_clear(self) -> None:
+        self._narrow("")
+        self.dismiss()
+
+
+class Help(ModalScreen[None]):
+    DEFAULT_CSS = """
+    Help { align: center top; background: transparent; padding: 2 0 0 0; }
+    Help > Reader { width: 110; max-width: 100%; background: $background; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q,question_mark", "dismiss", "close")]
+
+    def __init__(self, write: Callable[[int], list[Strip]]) -> None:
+        super().__init__()
+        self._write = write
+
+    def compose(self) -> ComposeResult:
+        note = ("j k scroll, esc closes", MUTED)
+        yield Reader("Help", "", lambda width, _: Page(self._write(width), note=note))

@@ -1,0 +1,135 @@
+"""A past decision repriced under another probability, vol or strikes. Nothing here reaches the engine."""
+
+import asyncio
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container, Horizontal, Vertical
+from textual.strip import Strip
+from textual.widgets import Label
+
+from trdrbot.engine.terms.refusal import BadInput
+from trdrbot.screens import repricing
+from trdrbot.screens.board import workings_of
+from trdrbot.screens.dialogs import Field, Words
+from trdrbot.screens.frame import Frame
+from trdrbot.screens.link import Link
+from trdrbot.store.stories import Story
+from trdrbot.widgets.candidates import CandidatesPane
+from trdrbot.widgets.ink import BOLD, MUTED, WARN, line
+from trdrbot.widgets.pane import Page, Reader
+from trdrbot.widgets.payoff import payoff_lines, payoff_name
+from trdrbot.widgets.scene import Scene
+from trdrbot.widgets.sizing import SizingPane
+from trdrbot.widgets.workings import Bench
+
+_PAYOFF = "Dollars a lot at expiry, over where the thesis and the market expect the close."
+
+
+class WhatIfScreen(Frame):
+    DEFAULT_CSS = """
+    WhatIfScreen {
+        #fields { height: 1; padding: 0 1; }
+        Label { margin-right: 1; }
+        Field { width: 8; margin-right: 2; }
+        #legs { width: 1fr; }
+        #candidates { height: 6; }
+        #sizing { height: 3; }
+    }
+    WhatIfScreen.-wide {
+        #results { layout: horizontal; }
+        #left { width: 13fr; }
+        #payoff { width: 8fr; }
+        #candidates { height: 2fr; }
+        #sizing { height: 3fr; }
+    }
+    WhatIfScreen.-narrow #left { height: 9; }
+    """
+    AUTO_FOCUS = "#probability"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(
+            "up", "nudge(1)", "nudge", tooltip="a point, or every leg a strike, higher", key_display="↑ ↓"
+        ),
+        Binding("down", "nudge(-1)", "nudge lower", show=False),
+        Binding("tab", "app.focus_next", "next field", tooltip="and on to the panes"),
+        Binding("f1", "help", "help"),
+        Binding("question_mark", "help", "help", show=False),
+    ]
+
+    def __init__(self, link: Link, past: Scene | None, story: Story) -> None:
+        super().__init__(link, past)
+        workings = workings_of(story.thesis, story.weighed, priced=False)
+        assert story.weighed and workings
+        self._decision, self._as_decided, self._sight = story.decision.id, workings, story.weighed.sight
+        view, weighing = workings.view, workings.weighing
+        first = weighing.candidates[weighing.winner or 0].legs if weighing.candidates else ()
+        self._fields = (
+            Field(_percent(view.probability), "probability", "market"),
+            Field(_percent(view.vol), "vol", "market"),
+            Field(", ".join(map(str, first)), "legs", "+1 C 100, -1 C 105"),
+        )
+        self._bench, self._fault = Bench(indicative=self.scene.book.feed == "indicative"), ""
+        self._candidates, self._heading = CandidatesPane(self._bench, 1), Words(self._headed)
+        self._candidates.chosen = 0
+
+    def panes(self) -> ComposeResult:
+        yield self._heading
+        with Horizontal(id="fields"):
+            for label, field in zip(("Probability %", "Vol %", "Legs"), self._fields, strict=True):
+                yield Label(label)
+                yield field
+        with Container(id="results"):
+            yield Vertical(self._candidates, SizingPane(self._bench, 2), id="left")
+            yield Reader("Payoff", _PAYOFF, self._payoff_page, 3)
+
+    def on_input_changed(self) -> None:
+        self.run_worker(self._reprice, group="reprice", exclusive=True)  # type: ignore[arg-type]
+
+    def on_descendant_focus(self) -> None:
+        self.redraw_bars()
+
+    def on_pane_moved(self) -> None:
+        self._candidates.reload()
+        self._bench.place = place if isinstance(place := self._candidates.selected, int) else None
+        self.reload_panes()
+
+    def action_nudge(self, step: int) -> None:
+        probability, vol, legs = self._fields
+        thesis = self._as_decided.thesis
+        try:
+            if self.focused is legs:
+                legs.value = repricing.next_strikes(legs.value, self._sight, step)
+            for field, market in ((probability, thesis.market_probability), (vol, thesis.implied_vol)):
+                if self.focused is field:
+                    field.value = str(round(float(field.value.rstrip("% ") or market * 100)) + step)
+        except (BadInput, ValueError, OverflowError):
+            self.flash("Mend this field before nudging it")
+
+    async def _reprice(self) -> None:
+        asked = (
+            self._as_decided,
+            self._sight,
+            self.scene.book.limits.fee_usd,
+            *(f.value for f in self._fields),
+        )
+        try:
+            self._bench.workings, self._fault = await asyncio.to_thread(repricing.what_if, *asked), ""
+        except BadInput as error:
+            # Figures for some earlier input would pass for an answer to this one.
+            self._bench.workings, self._bench.missing, self._fault = None, str(error), str(error)
+        self._heading.redraw()
+        self.on_pane_moved()
+
+    def _headed(self, width: int) -> list[Strip]:
+        note = (
+            (self._fault, WARN) if self._fault else ("on the quotes that it saw. Nothing is traded.", MUTED)
+        )
+        return [line((f" What if: #{self._decision} ", BOLD), note)]
+
+    def _payoff_page(self, width: int, height: int) -> Page:
+        return Page(payoff_lines(self._bench, width, height), note=payoff_name(self._bench))
+
+
+def _percent(share: float | None) -> str:
+    return "" if share is None else f"{share * 100:.1f}".removesuffix(".0")

@@ -1,0 +1,1 @@
+"""Panes and bars that draw a book. None holds any trading logic."""

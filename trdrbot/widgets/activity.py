@@ -1,0 +1,54 @@
+"""Standing alerts, then what happened, newest first."""
+
+from collections.abc import Callable
+
+from textual.strip import Strip
+
+from trdrbot.engine.book.state import Line
+from trdrbot.widgets.figures import when
+from trdrbot.widgets.ink import ACCENT, ALARM, FACT, GOOD, MODEL, MUTED, PLAIN, WARN, line, wrap
+from trdrbot.widgets.pane import Page, Pane, nothing
+from trdrbot.widgets.scene import Scene
+
+_TOPICS = {
+    "fill": GOOD,
+    "exit": FACT,
+    "decide": ACCENT,
+    "score": MODEL,
+    "tier": MODEL,
+    "alert": ALARM,
+    "halt": WARN,
+}
+
+
+class ActivityPane(Pane):
+    title = "Activity"
+    about = "Alerts that still stand, then the latest events, newest first. Replay goes further back."
+
+    def __init__(self, scene: Callable[[], Scene], number: int) -> None:
+        super().__init__("activity", number)
+        self._scene = scene
+
+    def page(self, width: int, height: int) -> Page:
+        book, now = self._scene().book, self._scene().now
+        lines = [
+            row for alert in book.alerts.values() for row in wrap(alert.text, width, ALARM, ("! ", ALARM))
+        ]
+        recent = book.activity[::-1] if self.has_focus or self.filter else book.activity[: -height - 1 : -1]
+        for event in recent:
+            lines += [told(event, now)] if self.filter else wrap(event.text, width, PLAIN, _lead(event, now))
+        return Page(lines) if lines else nothing("Nothing has happened yet.", width)
+
+    def watch_has_focus(self, _has_focus: bool) -> None:
+        """Only a pane that can be scrolled needs the whole log."""
+        self.reload()
+
+
+def told(event: Line, now: float) -> Strip:
+    return line(_lead(event, now), event.text)
+
+
+def _lead(event: Line, now: float) -> Strip:
+    return line(
+        (f"{when(event.at, now):>6} ", MUTED), (f"{event.topic[:6]:<6} ", _TOPICS.get(event.topic, MUTED))
+    )

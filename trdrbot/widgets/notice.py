@@ -1,0 +1,61 @@
+"""The line above the keys, and the message that stands in for a screen with too little room."""
+
+from collections.abc import Callable
+
+from textual.strip import Strip
+
+from trdrbot.widgets.activity import told
+from trdrbot.widgets.ink import ACCENT, ALARM, GOOD, WARN, line, wrap
+from trdrbot.widgets.sheet import Sheet
+from trdrbot.widgets.status import Status, venue_badge
+
+LEAST_COLUMNS, LEAST_ROWS = 72, 20
+FLASH_S = 8
+_FLASH_ROWS = 3
+_ROUTINE = ("inbox", "engine", "day")
+
+
+class Notice(Sheet):
+    """The answer to the last key; or else what is starting, the newest alert, or the latest news."""
+
+    DEFAULT_CSS = "Notice { height: 1; }"
+
+    def __init__(self, status: Callable[[], Status]) -> None:
+        super().__init__()
+        self._status = status
+        self._flashed: list[Strip] = []
+
+    def flash(self, text: str, ok: bool) -> None:
+        lines = wrap(text, self.app.size.width - 1, GOOD if ok else WARN, " ")[:_FLASH_ROWS]
+        self._show(lines)
+        self.set_timer(FLASH_S, lambda: self._show([]) if self._flashed is lines else None)
+
+    def lines(self, width: int, height: int) -> list[Strip]:
+        status = self._status()
+        live, scene = status.live, status.past or status.live
+        if self._flashed or not scene:
+            return self._flashed
+        if status.starting:
+            return [line((f" {status.starting[:1].upper()}{status.starting[1:]}", ACCENT))]
+        if live and live.book.alerts:
+            alert = max(live.book.alerts.values(), key=lambda each: each.at)
+            return [line((f" ! {'live: ' if status.past else ''}{alert.text}", ALARM))]
+        news = (each for each in reversed(scene.book.activity) if each.topic not in _ROUTINE)
+        return [told(latest, scene.now)] if (latest := next(news, None)) else []
+
+    def _show(self, lines: list[Strip]) -> None:
+        self._flashed = lines
+        self.styles.height = len(lines) or 1
+        self.redraw()
+
+
+class TooSmall(Sheet):
+    DEFAULT_CSS = "TooSmall { layer: cover; dock: top; width: 100%; height: 100vh; display: none; }"
+
+    def __init__(self, status: Callable[[], Status]) -> None:
+        super().__init__()
+        self._status = status
+
+    def lines(self, width: int, height: int) -> list[Strip]:
+        text = f"This terminal is {width}x{height}, and trdrbot needs {LEAST_COLUMNS}x{LEAST_ROWS}. q quits."
+        return [line(venue_badge(self._status().venue)), *wrap(text, width)]

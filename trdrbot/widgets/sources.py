@@ -1,0 +1,76 @@
+"""What research, discovery and the muse last wrote, and what never reached the inbox."""
+
+from trdrbot.engine.terms.thesis import Proposal
+from trdrbot.widgets.figures import author, day, when
+from trdrbot.widgets.ink import ACCENT, BLANK, BOLD, GOOD, MUTED, WARN, Part, heading, joined, labelled, wrap
+from trdrbot.widgets.pane import Page, nothing
+from trdrbot.widgets.scene import Scene
+from trdrbot.widgets.table import Column, table
+
+NOMINEES = (
+    Column("Sym"),
+    Column("Stopped at"),
+    Column("Because", least=24),
+    Column("Earnings", rank=1),
+    Column("From", rank=2),
+)
+
+
+def regime_page(scene: Scene, width: int) -> Page:
+    desk = scene.book.desk
+    if not desk.regime:
+        return nothing("Research has not written a regime page yet.", width)
+    lines = wrap(desk.regime.text, width)
+    if desk.note:
+        lines += [*heading("Desk note", width), *wrap(desk.note.text, width)]
+    if seen := [each for each in desk.observations if each.until > scene.now]:
+        lines += heading("The lookout sees", width)
+        lines += [row for each in seen for row in labelled(each.underlying, each.text, width)]
+    if desk.lessons:
+        lines += heading("Lessons", width)
+        for lesson in reversed(desk.lessons):
+            lines += labelled(lesson.underlying, f"#{lesson.position} {lesson.verdict}: {lesson.text}", width)
+    return Page(lines, note=(f"{author(desk.regime.by)}, {when(desk.regime.at, scene.now)}", MUTED))
+
+
+def funnel_page(scene: Scene, width: int) -> Page:
+    if not (funnel := scene.book.desk.funnel):
+        return nothing("Discovery has not screened anything yet.", width)
+    rows: list[list[Part]] = [
+        [
+            (each.underlying, BOLD),
+            (each.stopped_at, WARN) if each.stopped_at else ("passed", GOOD),
+            each.detail,
+            each.earnings,
+            (each.nominated_by, MUTED),
+        ]
+        for each in reversed(funnel.screened)
+    ]
+    steps = wrap(" → ".join(f"{name} {left}" for name, left in funnel.steps()), width, ACCENT)
+    return Page([*steps, *table(NOMINEES, rows, width)], note=(day(funnel.day), MUTED))
+
+
+def muse_page(scene: Scene, width: int) -> Page:
+    lines = []
+    for argument in scene.book.desk.arguments:
+        fate = ("survived", GOOD) if argument.survived else ("fell", WARN)
+        lines.append(joined([(argument.underlying, BOLD), fate, argument.concept]))
+        lines += [row for step in argument.steps for row in wrap(step, width, lead=("→ ", MUTED))]
+        lines += [*labelled("Sceptic", argument.attack, width), BLANK]
+    return Page(lines[:-1]) if lines else nothing("The muse has not argued anything yet.", width)
+
+
+def outside_page(scene: Scene, width: int) -> Page:
+    desk, lines = scene.book.desk, []
+    for parked in desk.parked.values():
+        lines += wrap(
+            f"{_stated(parked.proposal)} waits for {parked.waits_for}", width, lead=("parked  ", ACCENT)
+        )
+    for dropped in reversed(desk.dropped):
+        text = f"{when(dropped.at, scene.now)} {_stated(dropped.proposal)}: {dropped.reason}"
+        lines += wrap(text, width, lead=("dropped ", MUTED))
+    return Page(lines) if lines else nothing("Nothing is parked, and nothing was dropped.", width)
+
+
+def _stated(proposal: Proposal) -> str:
+    return f"{proposal.underlying} {proposal.claim}, by {author(proposal.author)}"

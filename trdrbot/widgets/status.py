@@ -1,0 +1,152 @@
+"""The two lines at the top of every screen: whose money, whether it is guarded, and how much is at risk."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from rich.style import Style
+from textual.strip import Strip
+
+from trdrbot.engine.book.state import Venue
+from trdrbot.engine.terms.sessions import MINUTE_S, open_session
+from trdrbot.engine.terms.tiers import TIERS
+from trdrbot.widgets.figures import UNKNOWN, clock, count, gain, number, span, stamp, thousands
+from trdrbot.widgets.ink import (
+    ACCENT,
+    ALARM,
+    BAD,
+    BOLD,
+    FACT,
+    GOOD,
+    MODEL,
+    MUTED,
+    WARN,
+    Part,
+    line,
+    what_fits,
+)
+from trdrbot.widgets.scene import Scene
+from trdrbot.widgets.sheet import Sheet
+
+_VENUES = {"practice": FACT, "backtest": FACT, "paper": WARN, "live": BAD}
+_Ranked = list[tuple[int, Part]]
+
+
+@dataclass(frozen=True)
+class Status:
+    """`live` is None on a journal alone; `past` is the moment that a replay shows."""
+
+    venue: Venue
+    now: float
+    live: Scene | None
+    past: Scene | None = None
+    starting: str = ""
+    speed: float | None = None
+    deciding: bool = False
+
+
+def badge(word: str, style: Style) -> tuple[str, Style]:
+    return f" {word.upper()} ", style + Style(bold=True, reverse=True)
+
+
+def venue_badge(venue: Venue) -> tuple[str, Style]:
+    return badge(venue, _VENUES[venue])
+
+
+class StatusBar(Sheet):
+    DEFAULT_CSS = "StatusBar { height: 2; dock: top; }"
+
+    def __init__(self, status: Callable[[], Status]) -> None:
+        super().__init__()
+        self._status = status
+
+    def lines(self, width: int, height: int) -> list[Strip]:
+        status, gap = self._status(), "   " if width >= 120 else "  "
+        live, past = status.live, status.past
+        parts: _Ranked = [(0, venue_badge(status.venue))]
+        if past:
+            parts += [
+                (0, badge("replay", MODEL)),
+                (0, (f"{stamp(past.now)} ET", BOLD)),
+                (3, ("read-only", MUTED)),
+            ]
+            parts += [(1, line(("live: ", MUTED), _state(status, live)))] if live else []
+        elif live:
+            parts += [(0, _state(status, live)), *(_clockwork(status, live) if live.book.seq else ())]
+        if live:
+            parts += _warnings(live)
+        scene = past or live
+        account = _account(scene) if scene and scene.book.seq else []
+        return [what_fits(parts, width, gap), line(" ", what_fits(account, width - 1, gap))]
+
+
+def _state(status: Status, scene: Scene) -> Part:
+    book = scene.book
+    if status.starting:
+        return "STARTING", ACCENT + BOLD
+    if not book.running:
+        return "STOPPED", ALARM
+    if book.halted or book.paused:
+        return "HALTED" if book.halted else "PAUSED", WARN + BOLD
+    if book.cool_off_until > scene.now:
+        return f"COOL-OFF to {clock(book.cool_off_until)}", WARN + BOLD
+    return "ADVISORY" if book.advisory else "RUNNING", GOOD + BOLD
+
+
+def _clockwork(status: Status, scene: Scene) -> _Ranked:
+    book, now = scene.book, status.now
+    session, age_s = open_session(now), max(0.0, now - book.ticked_at)
+    late = any(each.name == "exits" for each in scene.unwell)
+    if book.simulated:
+        checked = clock(book.ticked_at)
+    else:
+        checked = f"{age_s:2.0f}s ago" if age_s < 1.5 * MINUTE_S else f"{span(age_s)} ago"
+    wait_s = book.desk.next_cycle_at - now
+    return [
+        (2, f"{stamp(now)} ET"),
+        (6, (f"closes in {span(session.closes - now)}", MUTED)) if session else (3, ("closed", WARN)),
+        (1, (f"exits checked {checked if book.ticks else 'never'}", ALARM if late else MUTED)),
+        (3, (f"{status.speed:,.0f}×" if status.speed else "", ACCENT)),
+        (4, ("deciding" if status.deciding else f"decide in {span(wait_s)}" if wait_s > 0 else "", MUTED)),
+        (5, (f"deadline {book.limits.deadline:%d %b}" if book.limits.deadline else "", WARN)),
+    ]
+
+
+def _warnings(scene: Scene) -> _Ranked:
+    book = scene.book
+    unwell = sum(each.name.removeprefix("alert/") not in book.alerts for each in scene.unwell)
+    held = sum(ticket.held_for == "operator" for ticket in book.tickets.values())
+    return [
+        (0, (f"! {count(len(book.alerts), 'alert')}" if book.alerts else "", ALARM)),
+        (0, (f"! {unwell} unwell" if unwell else "", WARN + BOLD)),
+        (1, (f"{held} to approve" if held else "", WARN + BOLD)),
+        (2, ("broker differs" if book.mismatch else "", WARN)),
+    ]
+
+
+def _account(scene: Scene) -> _Ranked:
+    book, greeks, standing = scene.book, scene.book_greeks, scene.book.standing()
+    equity, performance = book.account.equity if book.account else None, book.performance
+    cap = None if equity is None else equity * TIERS[standing.tier].book_cap
+    held = book.positions.values()
+    open_usd = sum(each.pnl_usd for each in held) if all(each.pnl_known for each in held) else None
+
+    def figure(rank: int, name: str, value: Part) -> tuple[int, Part]:
+        return rank, line((f"{name} ", MUTED), value)
+
+    return [
+        figure(
+            0,
+            "Eq",
+            (number(equity) + UNKNOWN * bool(book.doubt and book.account), WARN if book.doubt else BOLD),
+        ),
+        figure(0, "day", gain(performance.day_pnl_usd)),
+        figure(3, "open", gain(open_usd)),
+        figure(0, "risk", f"{number(book.risk_usd())}/{number(cap)}"),
+        figure(1, "Δ$", thousands(greeks.delta_usd if greeks else None)),
+        figure(2, "Θ", number(greeks.theta if greeks else None, "+,.0f")),
+        figure(2, "vega", number(greeks.vega if greeks else None, "+,.0f")),
+        figure(4, "tier", f"{standing.tier} (n={standing.resolved})"),
+        figure(5, "evidence", f"{standing.evidence:.2f}"),
+        figure(6, "drawdown", f"{performance.drawdown:.1%}"),
+        figure(7, "models today", f"${book.desk.spend_today_usd:.2f}"),
+    ]
