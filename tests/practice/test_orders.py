@@ -234,3 +234,22 @@ async def test_a_close_by_hand_is_booked_and_cancels_the_resting_close():
     assert (await exchange.order(by_hand.request.client_id)).price == 0.40
     with pytest.raises(ValueError, match="no live quote"):
         exchange.trade_by_hand(legs_of({option("P", 1): 1}), 1)
+
+
+@pytest.mark.parametrize(("ratio", "limit", "sent"), [(1, 3.01, 3.05), (1, 2.91, 2.91), (-1, -3.29, -3.25)])
+async def test_submit_rounds_one_option_to_its_tick_on_the_marketable_side(ratio, limit, sent):
+    exchange = exchange_at_ten()
+    exchange.trade_by_hand(legs_of({C100: 1}), 1)
+    await exchange.submit(
+        opening({C100: 1}, limit) if ratio > 0 else closing({C100: 1}, limit, client_id="in")
+    )
+    assert exchange.ledger().orders["in"].request.limit == sent
+
+
+async def test_transfers_are_signed_and_dated():
+    exchange = exchange_at_ten()
+    exchange.deposit(5000)
+    exchange.clock.at += 86_400
+    exchange.deposit(-1200)
+    assert [usd for _, usd in await exchange.transfers(MONDAY)] == [5000, -1200]
+    assert [usd for _, usd in await exchange.transfers(TUESDAY)] == [-1200]

@@ -55,7 +55,8 @@ class Broker(MarketData, Protocol):
     async def survey(self, symbols: Collection[str], underlyings: Collection[str]) -> Survey:
         """The tick's reads, together and with first claim on the rate limit. Never raises `BrokerError`."""
 
-    async def submit(self, request: OrderRequest) -> BrokerOrder: ...
+    async def submit(self, request: OrderRequest) -> BrokerOrder:
+        """A single option's limit is rounded to its tick, toward the marketable side."""
 
     async def order(self, client_id: str) -> BrokerOrder | None:
         """None means not found yet, which is not proof that it never arrives."""

@@ -68,9 +68,10 @@ class BrokerOrder(Struct, frozen=True):
 
 
 class Activity(Struct, frozen=True):
-    """One change to a holding. `quantity` is signed; `price` is per share, and zero unless it was traded.
+    """One change to a holding. `quantity` is signed; `price` is per share, and zero unless cash moved.
 
-    An exercise or assignment comes with a `delivery` row for the shares, at the strike. `id` is unique.
+    An exercise or assignment comes with a `delivery` row for the shares, at the strike. An index option settles
+    in cash instead: it has no `delivery`, and its own row's `price` is what it settled for. `id` is unique.
     `client_id` names the order behind a fill, where there is one.
     """
 

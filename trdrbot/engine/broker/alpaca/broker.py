@@ -16,7 +16,7 @@ from trdrbot.engine.broker.alpaca.budget import Priority
 from trdrbot.engine.broker.alpaca.connection import Connection
 from trdrbot.engine.broker.alpaca.log import ServerLog
 from trdrbot.engine.broker.alpaca.market import AlpacaData
-from trdrbot.engine.broker.alpaca.orders import ALWAYS_PENNY, broker_order, order_call
+from trdrbot.engine.broker.alpaca.orders import broker_order, order_call
 from trdrbot.engine.broker.alpaca.probe import Check, probe
 from trdrbot.engine.broker.alpaca.server import server_command
 from trdrbot.engine.broker.alpaca.statement import Statement
@@ -24,6 +24,7 @@ from trdrbot.engine.broker.alpaca.tools import HttpError, Tools
 from trdrbot.engine.broker.port import BrokerError, OrderRejected
 from trdrbot.engine.clock import Clock
 from trdrbot.engine.terms.contracts import contract_of
+from trdrbot.engine.terms.increments import ALWAYS_PENNY
 from trdrbot.engine.terms.market import Feed
 from trdrbot.engine.terms.orders import Activity, BrokerOrder, OrderRequest, Survey
 from trdrbot.engine.terms.text import one_line

@@ -9,10 +9,10 @@ from typing import Any
 from trdrbot.engine.broker.alpaca import wire
 from trdrbot.engine.broker.port import BrokerError, OrderRejected
 from trdrbot.engine.terms.contracts import MAX_LEGS, TICKER, Contract, contract_of
+from trdrbot.engine.terms.increments import limit_on_tick
 from trdrbot.engine.terms.orders import BrokerOrder, OrderLeg, OrderRequest, OrderState
 from trdrbot.engine.terms.text import one_line
 
-ALWAYS_PENNY = frozenset({"SPY", "QQQ", "IWM"})
 # Across two wide markets, being rid of a worthless spread can cost a few cents.
 DISPOSAL_COST = 0.10
 
@@ -44,19 +44,18 @@ def order_call(request: OrderRequest, penny: bool) -> tuple[str, dict[str, Any]]
     if len(request.legs) > 1:
         _check_sign(request, _contracts(request))
         legs = [_leg(leg, request.opening) | {"ratio_qty": str(abs(leg.ratio))} for leg in request.legs]
-        net = _dollars(_round_up(request.limit, 1))
+        net = f"{limit_on_tick(request):.2f}"
         return "place_option_order", {**order, "order_class": "mleg", "legs": legs, "limit_price": net}
     (leg,) = request.legs
     if request.limit * leg.ratio < 0:
         raise OrderRejected(f"a {_side(leg)} order cannot have the net price {request.limit:+.2f}")
+    price = f"{abs(limit_on_tick(request, penny)):.2f}"
     if TICKER.fullmatch(leg.symbol):
         if request.opening:
             raise OrderRejected("shares are only ever traded to close a holding")
-        shares = {"symbol": leg.symbol, "side": _side(leg), "limit_price": _unsigned(request.limit, 1)}
+        shares = {"symbol": leg.symbol, "side": _side(leg), "limit_price": price}
         return "place_stock_order", order | shares
-    (contract,) = _contracts(request)
-    below_3, from_3 = (1, 1) if contract.root in ALWAYS_PENNY else (1, 5) if penny else (5, 10)
-    price = _unsigned(request.limit, below_3 if abs(request.limit) < 3 else from_3)
+    _contracts(request)
     return "place_option_order", order | _leg(leg, request.opening) | {"limit_price": price}
 
 
@@ -113,16 +112,3 @@ def _sign(order: wire.Order) -> int:
     if not order.side:
         raise BrokerError("an order is reported with no side")
     return 1 if order.side == "buy" else -1
-
-
-def _round_up(limit: float, tick_cents: int) -> int:
-    """On a signed price, up is always the marketable side: pay more, or ask less."""
-    return math.ceil(round(limit * 100 / tick_cents, 6)) * tick_cents
-
-
-def _unsigned(limit: float, tick_cents: int) -> str:
-    return _dollars(max(abs(_round_up(limit, tick_cents)), tick_cents))
-
-
-def _dollars(cents: int) -> str:
-    return f"{cents / 100:.2f}"

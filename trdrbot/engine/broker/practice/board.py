@@ -10,9 +10,9 @@ from trdrbot.engine.broker.practice.fair import put_value
 from trdrbot.engine.broker.practice.names import NAMES, ROW
 from trdrbot.engine.broker.practice.paths import Paths
 from trdrbot.engine.broker.practice.process import QUARTER
-from trdrbot.engine.broker.practice.rules import NICKELS_FROM
 from trdrbot.engine.terms.chain import Chain, Floats
 from trdrbot.engine.terms.contracts import contract_of
+from trdrbot.engine.terms.increments import NICKELS_FROM
 from trdrbot.engine.terms.market import Quote, Spot
 from trdrbot.engine.terms.sessions import MINUTE_S, last_session_by
 

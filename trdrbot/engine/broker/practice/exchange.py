@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Mapping
 from datetime import date
 
-from msgspec import msgpack
+from msgspec import msgpack, structs
 
 from trdrbot.engine.broker.market import Market
 from trdrbot.engine.broker.port import BrokerError, OrderRejected
@@ -13,9 +13,16 @@ from trdrbot.engine.broker.practice.ledger import Fill, Ledger, Order
 from trdrbot.engine.broker.practice.margin import tied_up_usd
 from trdrbot.engine.broker.practice.matching import first_fill, marketable, quote_of, touch_prices
 from trdrbot.engine.broker.practice.reads import MarketReads
-from trdrbot.engine.broker.practice.rules import DuplicateId, Forbidden, check_order, intent_mismatch
+from trdrbot.engine.broker.practice.rules import (
+    MAX_PRICE,
+    DuplicateId,
+    Forbidden,
+    check_order,
+    intent_mismatch,
+)
 from trdrbot.engine.clock import Clock
 from trdrbot.engine.terms.contracts import contract_of
+from trdrbot.engine.terms.increments import limit_on_tick
 from trdrbot.engine.terms.market import Quote
 from trdrbot.engine.terms.orders import Account, Activity, BrokerOrder, OrderLeg, OrderRequest, Survey
 from trdrbot.engine.terms.sessions import day_of, last_session_by, next_session, session_after
@@ -65,6 +72,8 @@ class PracticeExchange(MarketReads):
         return Survey(self._mark(quotes, now), self._quantities.copy(), quotes, spots)
 
     async def submit(self, request: OrderRequest) -> BrokerOrder:
+        if len(request.legs) == 1 and abs(request.limit) <= MAX_PRICE:
+            request = structs.replace(request, limit=limit_on_tick(request))
         return self.place(request).report()
 
     async def order(self, client_id: str) -> BrokerOrder | None:
@@ -76,6 +85,9 @@ class PracticeExchange(MarketReads):
 
     async def activities(self, since: date) -> list[Activity]:
         return [entry.activity() for entry in self.ledger().entries if day_of(entry.at) >= since]
+
+    async def transfers(self, since: date) -> list[tuple[str, float]]:
+        return [(f"{number:012d}", usd) for number, at, usd in self.ledger().transfers if day_of(at) >= since]
 
     def ledger(self) -> Ledger:
         """The books as of now, to read. `account` refreshes the marks."""
@@ -141,7 +153,9 @@ class PracticeExchange(MarketReads):
 
     def deposit(self, usd: float) -> None:
         """A negative amount is a withdrawal."""
-        self._edit().credit(usd)
+        ledger = self._edit()
+        ledger.credit(usd)
+        ledger.transfers.append((ledger.next_number(), self.clock.now(), usd))
 
     def _staged_prices(self, legs: tuple[OrderLeg, ...]) -> tuple[float, ...]:
         if prices := touch_prices(self.market, legs, self.clock.now()):

@@ -104,6 +104,8 @@ class Ledger(Struct):
     orders: dict[str, Order] = {}
     entries: list[Entry] = []
     issued: int = 0
+    # Number, time and dollars of each deposit or withdrawal.
+    transfers: list[tuple[int, float, float]] = []
 
     def next_number(self) -> int:
         self.issued += 1

@@ -8,14 +8,13 @@ from trdrbot.engine.broker.port import BrokerError, OrderRejected
 from trdrbot.engine.broker.practice.ledger import Ledger
 from trdrbot.engine.broker.practice.margin import changes, order_cost_usd, tied_up_usd
 from trdrbot.engine.terms.contracts import MAX_LEGS, contract_of
+from trdrbot.engine.terms.increments import tick_cents
 from trdrbot.engine.terms.orders import OrderRequest
 from trdrbot.engine.terms.sessions import MINUTE_S, last_session_by, open_session
 
 MAX_CLIENT_ID = 128
 MAX_QUANTITY = 1_000_000
 MAX_PRICE = 1_000_000
-NICKELS_FROM = 3.0
-ALWAYS_PENNIES = frozenset({"SPY", "QQQ", "IWM"})
 EXPIRY_CUT_OFF_S = 45 * MINUTE_S
 
 
@@ -71,16 +70,11 @@ def _check_shape(request: OrderRequest) -> None:
 
 
 def _check_price(request: OrderRequest) -> None:
-    limit, tick = request.limit, 0.01
+    limit, tick = request.limit, tick_cents(request) / 100
     if not abs(limit) <= MAX_PRICE:
         raise OrderRejected(f"limit price {limit} is out of range")
-    if len(request.legs) == 1:
-        (leg,) = request.legs
-        if limit * leg.ratio <= 0:
-            raise OrderRejected("limit price must be positive to buy and negative to sell")
-        contract = contract_of(leg.symbol)
-        if contract and abs(limit) >= NICKELS_FROM and contract.root not in ALWAYS_PENNIES:
-            tick = 0.05
+    if len(request.legs) == 1 and limit * request.legs[0].ratio <= 0:
+        raise OrderRejected("limit price must be positive to buy and negative to sell")
     if abs(math.remainder(limit, tick)) > 1e-7:
         raise OrderRejected(f"limit price {limit} is not a multiple of {tick}")
 
