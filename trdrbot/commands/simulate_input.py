@@ -83,7 +83,7 @@ def from_file(
 
 
 def from_broker(broker: BrokerName, ticker: str, expiry: date | None) -> tuple[Chain, list[float]]:
-    from trdrbot.wiring import market_data
+    from trdrbot.wiring.markets import market_data
 
     async def fetch() -> tuple[Chain, list[float]]:
         async with market_data(broker) as data:

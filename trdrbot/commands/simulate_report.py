@@ -13,6 +13,7 @@ from trdrbot.engine.pricing.payoff import payoff
 from trdrbot.engine.pricing.quotes import Board
 from trdrbot.engine.terms.candidates import Candidate, Weighing
 from trdrbot.engine.terms.chain import Chain
+from trdrbot.engine.terms.contracts import contract_of
 from trdrbot.engine.terms.market import Quote
 from trdrbot.engine.terms.sessions import day_of, exchange_time, last_session_by
 from trdrbot.engine.terms.thesis import View
@@ -76,9 +77,9 @@ def outturn(board: Board, candidate: Candidate) -> Outturn | None:
         return None
     low, high = price_range(chain, candidate)
     prices = np.linspace(low, high, 7).round(1 - math.floor(math.log10((high - low) / 6))).clip(0.01)
-    left_s = last_session_by(chain.expiry).closes - chain.at
-    ahead = (chain.at + left_s * share for share in (2 / 3, 1 / 3, 0))
-    times = sorted({day_of(at): at for at in ahead if at == chain.at or day_of(at) < chain.expiry}.values())
+    left = chain.expiry - (today := day_of(chain.at))
+    ahead = {last_session_by(today + left * thirds / 3) for thirds in (1, 2)}
+    times = [chain.at, *sorted(each.closes for each in ahead if today < each.day < chain.expiry)]
     debit = candidate.facts.net_debit
     early = pnl_before_expiry(*lot, chain.spot, chain.at, cost_usd=debit, prices=prices, times=times)
     if early is None:
@@ -92,7 +93,8 @@ def _lot(board: Board, candidate: Candidate) -> Lot | None:
     for leg in candidate.legs:
         if (row := board.row(leg)) is None or not board.sound[row] or not 0 < board.chain.spot < math.inf:
             return None
-        symbol = leg.contract(board.chain.root.replace(".", "")).symbol
+        if not contract_of(symbol := leg.contract(board.chain.root).symbol):
+            return None
         lot.holdings[symbol] = lot.holdings.get(symbol, 0) + leg.ratio
         lot.quotes[symbol] = board.quote(row)
     return lot

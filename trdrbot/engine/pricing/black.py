@@ -117,7 +117,7 @@ def _step(distance: Floats, value: Floats, width: Floats) -> tuple[Floats, NDArr
 
 
 def _guess(distance: Floats, value: Floats) -> Floats:
-    """The normal model's vol, which depends on one ratio and so can be tabled, plus Black's first correction."""
+    """The normal model's vol, which depends on one ratio and so is tabled, corrected toward Black's."""
     level, slope, correction = _guess_table()
     place = np.fmin(np.sqrt(np.log1p(distance / value)) * (_GUESS_CELLS / _GUESS_REACH), _GUESS_CELLS - 1)
     cell = place.astype(np.intp)

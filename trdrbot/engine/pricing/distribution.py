@@ -22,13 +22,14 @@ MIN_QUOTES = 4
 MAX_CONTRACTS = 5000
 MIN_REPRICED = 0.7
 MAX_WIDTH = 2.0
+MAX_DRIFT, MAX_VOL = 10.0, 10.0
 # A claim less likely than this has no shape to scale up.
 NEGLIGIBLE = 1e-6
 
 # Kernel spacing at the money, in standard deviations; and how fast it widens into the tails.
 _FINEST, _COARSEST, _SPREADING = 0.12, 0.4, 1.5
 _OVERLAP = 0.9
-_PRIOR_SLACK = 1.0
+_PRIOR_SLACK = 0.2
 _PASSES = 10
 _TICK = 0.01
 
@@ -40,6 +41,10 @@ def fit_market(chain: Chain) -> Distribution | Refusal:
 
 def under_view(market: Distribution, view: View) -> Distribution:
     """Moved by the view's drift and vol, then reweighted so that its claim has its probability."""
+    if not -1 < (view.drift or 0.0) < MAX_DRIFT or not (view.vol is None or 0 < view.vol <= MAX_VOL):
+        raise BadInput(f"a drift of {view.drift} with a vol of {view.vol} cannot be priced")
+    if not 0 <= (view.probability or 0.0) <= 1:
+        raise BadInput(f"{view.probability} is not a probability")
     moved = market if view.drift is None and view.vol is None else market.moved(view.drift, view.vol)
     if view.probability is None and moved is market:
         return market
@@ -52,7 +57,7 @@ def under_view(market: Distribution, view: View) -> Distribution:
 
 def fit_board(board: Board) -> Distribution | Refusal:
     chain = board.chain
-    if refusal := _unfit(chain):
+    if refusal := _unfit(board):
         return refusal
     years = years_to(chain.expiry, chain.at)
     parity = forward_and_discount(board, years)
@@ -83,8 +88,9 @@ def fit_board(board: Board) -> Distribution | Refusal:
     return Distribution(forward, vol, years, discount, weights, forward * means, widths)
 
 
-def _unfit(chain: Chain) -> Refusal | None:
-    if any(map(str.isdigit, chain.root)):
+def _unfit(board: Board) -> Refusal | None:
+    chain = board.chain
+    if board.adjusted:
         reason = "adjusted contracts do not deliver 100 shares"
         return Refusal("adjusted", reason, chain.root, "a standard root", "the standard contracts")
     if chain.at > last_session_by(chain.expiry).closes:
@@ -133,7 +139,7 @@ def _kernels(moneyness: Floats, width: float) -> tuple[Floats, Floats, Floats, F
     places = np.arange(-low, high + 1) * step
     centres, gaps = _SPREADING * np.sinh(places), spacing * np.cosh(places)
     prior = gaps * np.exp(-0.5 * centres**2 / (1 - 1.5 * spacing**2))
-    slack = _PRIOR_SLACK * np.sqrt(gaps) * 0.2 / (1 + centres**2 / 3)
+    slack = _PRIOR_SLACK * np.sqrt(gaps) / (1 + centres**2 / 3)
     widths = np.minimum(_OVERLAP * gaps * width, 1.0)
     return np.exp(centres * width + (widths**2 - width**2) / 2), widths, prior / prior.sum(), slack
 

@@ -96,7 +96,7 @@ def pnl_before_expiry(
 
 
 def beta(bars: Sequence[Bar], benchmark_bars: Sequence[Bar]) -> float | None:
-    """From returns between the days that both series have. None with too few, or a benchmark that stood still."""
+    """From returns between the days that both series have. None with too few, or a flat benchmark."""
     own, benchmark = (
         {bar.day: bar.close for bar in series if 0 < bar.close < math.inf}
         for series in (bars, benchmark_bars)

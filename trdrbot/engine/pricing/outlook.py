@@ -50,10 +50,10 @@ def outlook_of(board: Board, market: Distribution, view: View, fee_per_share: fl
         claim, prob, market_prob = claim.opposite(), 1 - prob, 1 - market_prob
     try:
         held, failed = (under_view(market, View(claim, outcome)) for outcome in (1.0, 0.0))
-        shaped = view.drift is not None or view.vol is not None
-        stated = under_view(market, replace(view, claim=claim, probability=prob)) if shaped else None
+        thesis = under_view(market, replace(view, claim=claim, probability=prob))
     except BadInput as error:
         return Refusal("odds", str(error), would_flip="a claim that could go either way")
+    stated = None if view.drift is None and view.vol is None else thesis
     # The worse of quote and fitted value, so that a search cannot mine a stale quote.
     fitted = market.option_values(board.strike, board.is_call)
     friction = board.spread / 2 + 2 * fee_per_share

@@ -27,6 +27,7 @@ class Board:
 
     def __init__(self, chain: Chain) -> None:
         self.chain = chain
+        self.adjusted = any(map(str.isdigit, chain.root))
         order = np.lexsort((-chain.quoted_at, chain.is_call, chain.strike))
         order = order[(chain.strike[order] > 0) & (chain.strike[order] < MAX_PRICE)]
         strike, is_call = chain.strike[order], chain.is_call[order]

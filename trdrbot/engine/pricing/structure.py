@@ -21,7 +21,7 @@ def examine(
         reason = "calendars and diagonals have no payoff at one expiry"
         flip = f"every leg expiring on {chain.expiry}"
         return [], None, [Refusal("calendar", reason, f"{len(expiries)} expiries", "1", flip)]
-    if any(map(str.isdigit, chain.root)):
+    if board.adjusted:  # the multiplier is unknown, and the fit refuses the whole chain
         return [], None, []
     rows = []
     for leg in legs:

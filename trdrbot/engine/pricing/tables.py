@@ -57,7 +57,7 @@ class Table(NamedTuple):
 
 
 def tabulate(distribution: Distribution, low: float, high: float) -> Table:
-    """Good for strikes and breakevens strictly between `low` and `high`, to about 0.1 points of probability."""
+    """For strikes and breakevens strictly between `low` and `high`, to about 0.1 points of probability."""
     forward, scale = distribution.forward, distribution.forward * distribution.width
     ends = np.arcsinh((np.array([low, high]) - forward) / scale)
     exact = forward + scale * np.sinh(np.linspace(ends[0], ends[1], _EXACT_POINTS))

@@ -33,7 +33,7 @@ class Bet(NamedTuple):
 
 
 def size_position(simulated: Simulated, purse: Purse, *, one_lot: bool = False) -> Candidate:
-    """`one_lot` allows a single lot that fits the caps and half of full Kelly, for when nothing else sizes."""
+    """`one_lot` allows a single lot that fits the caps and half of full Kelly, when nothing else sizes."""
     outlook = simulated.outlook
     candidate = judged(simulated.candidate, [_known(purse), _contestable(simulated)])
     if candidate.refused:

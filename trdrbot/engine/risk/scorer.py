@@ -68,11 +68,13 @@ class Scorer:
             return left, right, top
         low, high = _taken(low, kept), _taken(high, kept)
         quoted = lefts.quoted.take(left) + rights.quoted.take(right)
-        max_loss = np.maximum(np.maximum(low.width, high.width) - quoted if sign > 0 else quoted, 1e-9)
+        width = np.maximum(low.width, high.width)
+        max_loss = np.maximum(width - quoted if sign > 0 else quoted, 1e-9)
+        max_win = np.maximum(top if sign > 0 else width - top, 1e-9)
 
         priced = [figures(table, low, high, top, sign) for table in self._sized]
         ev = np.minimum.reduce([gain - loss for _, gain, loss in priced])
-        kelly = np.minimum.reduce([_kelly(each, max_loss) for each in priced])
+        kelly = np.minimum.reduce([_kelly(each, max_loss, max_win) for each in priced])
         lots = np.floor(np.minimum(self._fraction * self._equity * kelly, self._room) / max_loss)
         # To second order, a stake of a given share of Kelly earns its EV less half that share of it.
         growth = (
@@ -103,8 +105,10 @@ def _taken(side: Side, rows: Rows) -> Side:
     return Side(side.inner.take(rows), side.width.take(rows))
 
 
-def _kelly(priced: Figures, max_loss: Floats) -> Floats:
-    """Costs can make the mean loss larger than the max loss, and the log-optimal stake then shrinks with it."""
+def _kelly(priced: Figures, max_loss: Floats, max_win: Floats) -> Floats:
+    """Kelly, cut to a rough log-optimal stake: the less alike the wins or the losses, the smaller that is."""
     p, gain, loss = priced
-    kelly = p * (1 - loss / np.maximum(gain, 1e-12))
-    return _HAIRCUT * kelly * np.minimum(1.0, max_loss * (1 - p) / np.maximum(loss, 1e-12))
+    gain, p = np.maximum(gain, 1e-12), p.clip(1e-9, 1 - 1e-9)
+    headroom = max_loss * (1 - p) / np.maximum(loss, 1e-12)
+    unevenness = 0.8 * (1 - p) * (1 - gain / (p * max_win)) ** 2 + 0.7 * p * np.maximum(headroom - 1, 0.0)
+    return np.asarray(_HAIRCUT * p * (1 - loss / gain) * np.minimum(1.0, headroom / (1 + unevenness)))

@@ -41,7 +41,7 @@ class Find(NamedTuple):
 def search_chain(
     outlook: Outlook, purse: Purse, avoid: Collection[str] = (), swept_strikes: int = SWEPT_STRIKES
 ) -> tuple[list[Legs], int]:
-    """The best faithful structure of each of a few kinds, best first, and how many structures were weighed."""
+    """The best faithful structure of each of a few kinds, best first, and how many were weighed."""
     ladder = Ladder(outlook, avoid)
     if not ladder.strikes.size:
         return [], 0
