@@ -141,14 +141,18 @@ def crash_report(error: BaseException) -> str:
 
 
 def open_console(
-    journal: Path, engine: "EngineThread | None", *, venue: Venue, start_in_replay: bool = False
+    journal: Path,
+    engine: "EngineThread | None",
+    *,
+    venue: Venue,
+    start_in_replay: bool = False,
+    mouse: bool = True,
 ) -> None:
     """Returns when the operator quits or the engine ends. A crash is reported, and exits with status 1."""
     link = Link(journal, engine, venue)
     link.read_last_book()
     console = Console(link, start_in_replay or engine is None)
-    # Without the mouse, the terminal's own selection works and no motion crosses the link.
-    console.run(mouse=False)
+    console.run(mouse=mouse)
     if console.crash:
         print(crash_report(console.crash), file=sys.stderr)
         raise SystemExit(1)

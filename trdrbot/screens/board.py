@@ -6,7 +6,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical
-from textual.events import DescendantFocus
+from textual.events import DescendantFocus, Resize
 
 from trdrbot.engine.events.deciding import Weighed
 from trdrbot.engine.terms.thesis import Thesis
@@ -31,22 +31,24 @@ PATH_EVERY_TICKS = 15
 
 class Board(Steered):
     DEFAULT_CSS = """
-    Board #positions { height: 5fr; }
-    Board #lower { height: 15fr; }
-    Board #left { height: 13fr; }
-    Board #right { height: 2fr; min-height: 2; }
-    Board #inbox { height: 5fr; }
-    Board #candidates { height: 6fr; }
-    Board #sizing { height: 2fr; min-height: 2; }
-    Board.-narrow #detail, Board.-narrow #activity { display: none; }
+    Board #positions { height: 4; min-height: 4; max-height: 32%; }
+    Board #lower { height: 1fr; }
+    Board.-narrow {
+        #left { height: 1fr; }
+        #right { height: 16%; min-height: 2; }
+        #inbox { height: 5fr; }
+        #candidates { height: 6fr; min-height: 4; }
+        #sizing { height: 2fr; min-height: 2; }
+        #detail, #activity { display: none; }
+    }
     Board.-wide {
-        #positions { height: 7fr; }
-        #lower { height: 25fr; layout: horizontal; }
-        #left { width: 13fr; height: 1fr; }
-        #right { width: 8fr; height: 1fr; }
+        #positions { min-height: 6; max-height: 30%; }
+        #lower { layout: horizontal; }
+        #left { width: 13fr; }
+        #right { width: 8fr; }
         #inbox { height: 8fr; }
-        #candidates { height: 8fr; }
-        #sizing { height: 9fr; }
+        #candidates { height: 9fr; max-height: 11; }
+        #sizing { height: 8fr; max-height: 12; }
         #detail { height: 14fr; }
         #health { height: 5fr; }
         #activity { height: 6fr; }
@@ -62,7 +64,7 @@ class Board(Steered):
         Binding("e", "steer('edit')", "edit exits", tooltip="change this position's exit rules", show=False),
         Binding("t", "record", "record", tooltip="right or lucky: the track record"),
         Binding("r", "replay", "replay", tooltip="step through the past while the engine runs on"),
-        Binding("s", "sources", "sources", tooltip="the regime page, the funnel and the muse", show=False),
+        Binding("s", "sources", "sources", tooltip="the regime page, the funnel and the muse"),
     ]
 
     def __init__(self, link: Link, past: Scene | None = None) -> None:
@@ -95,7 +97,11 @@ class Board(Steered):
     def follow(self) -> None:
         for pane in (self._positions, self._inbox, self._health, self._activity):
             pane.reload()
+        self._fit_positions()
         self._relink()
+
+    def on_resize(self, event: Resize) -> None:
+        self._fit_positions()
 
     def on_pane_moved(self) -> None:
         self._relink()
@@ -146,6 +152,11 @@ class Board(Steered):
         from trdrbot.screens.sources import SourcesScreen
 
         self.app.push_screen(SourcesScreen(self.link, self.past))
+
+    def _fit_positions(self) -> None:
+        """Money first: the pane grows to hold every row, as far as its style allows."""
+        if self._is_new("length", self._positions.length):
+            self._positions.styles.height = self._positions.length
 
     def _chosen_row(self) -> Row | None:
         return row if isinstance(row := self._positions.selected, Row) else None

@@ -50,9 +50,9 @@ class Words(Sheet):
 
 class Dialog(ModalScreen[bool]):
     DEFAULT_CSS = """
-    Dialog { align: center middle; background: transparent; overflow: hidden; padding: 2 0 0 0; }
+    Dialog { align: center middle; background: transparent; overflow: hidden; }
     Dialog > Vertical {
-        width: 84; max-width: 96%; height: auto; max-height: 100%;
+        width: 84; max-width: 100%; height: auto; max-height: 100%;
         padding: 0 1; border: round $warning; background: $background;
     }
     """
@@ -154,8 +154,8 @@ class Filter(ModalScreen[None]):
 
 class Help(ModalScreen[None]):
     DEFAULT_CSS = """
-    Help { align: center top; background: transparent; padding: 2 0 0 0; }
-    Help > Reader { width: 110; max-width: 100%; background: $background; }
+    Help { align: center top; background: transparent; }
+    Help > Reader { width: 110; max-width: 100%; margin-top: 2; background: $background; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q,question_mark", "dismiss", "close")]
 

@@ -65,10 +65,6 @@ class Frame(Screen[None], inherit_bindings=False):
         return self.past or self.link.scene
 
     @property
-    def until_seq(self) -> int | None:
-        return self.past.book.seq if self.past else None
-
-    @property
     def pane(self) -> Pane | None:
         return self.focused if isinstance(self.focused, Pane) else None
 
@@ -125,6 +121,10 @@ class Frame(Screen[None], inherit_bindings=False):
                 if binding.key not in seen and not binding.system:
                     seen.add(binding.key)
                     yield binding
+
+    def worded(self, key: Binding) -> Binding:
+        """The key as the bar should name it just now."""
+        return key
 
     def why_not(self, action: str) -> str:
         _, name, arguments = parse(action)
@@ -195,5 +195,5 @@ class Frame(Screen[None], inherit_bindings=False):
         return self.link.status(self.past)
 
     def _offered(self) -> list[Binding]:
-        working = [key for key in self.keys() if key.show and not self.why_not(key.action)]
+        working = [self.worded(key) for key in self.keys() if key.show and not self.why_not(key.action)]
         return working if working[-1].action == "back" else [*working, Binding("q", "", "quit")]

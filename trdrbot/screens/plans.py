@@ -7,9 +7,9 @@ from trdrbot.engine import commands
 from trdrbot.engine.book.positions import Position
 from trdrbot.engine.book.state import Book
 from trdrbot.engine.commands import Command
+from trdrbot.engine.desk.typed import EXAMPLE, parse_thesis
 from trdrbot.engine.terms.prices import net_price
 from trdrbot.engine.terms.refusal import BadInput
-from trdrbot.engine.terms.sessions import day_of
 from trdrbot.widgets.figures import count, number
 from trdrbot.widgets.positions import foreign, terms, working
 from trdrbot.widgets.scene import Row, Scene
@@ -72,11 +72,14 @@ def flatten(scene: Scene, row: Row | None) -> Plan | str:
 
 def propose(scene: Scene, row: Row | None) -> Plan | str:
     def read(text: str) -> Command:
-        from trdrbot.engine.desk.typed import parse_thesis
+        return commands.Propose(parse_thesis(text, scene.now))
 
-        return commands.Propose(parse_thesis(text, day_of(scene.now)))
-
-    return Plan(read, "Your thesis", ["It is scored under your name, and the trader may trade it."])
+    details = [
+        f"Like: {EXAMPLE}",
+        "Also: between or outside LO-HI, by next friday, drift 2%, vol 25%, zone LO-HI cancel X, through earnings.",
+        "It is scored under your name, and the trader may trade it.",
+    ]
+    return Plan(read, "Your thesis", details)
 
 
 def close(scene: Scene, row: Row | None) -> Plan | str:

@@ -43,6 +43,7 @@ _PANES: dict[str, tuple[Callable[[Scorecard, int, int], Page], str]] = {
 class RecordScreen(Steered):
     DEFAULT_CSS = """
     RecordScreen Grid { grid-size: 2 3; grid-rows: 7fr 7fr 6fr; }
+    RecordScreen.-narrow Grid { grid-gutter: 0 1; }
     RecordScreen.-wide Grid { grid-rows: 1fr; }
     RecordScreen #figures { column-span: 2; }
     """
@@ -58,11 +59,11 @@ class RecordScreen(Steered):
     def follow(self) -> None:
         """It is read again only when a day has ended or something has been scored."""
         super().follow()
-        book, until = self.scene.book, self.until_seq
+        book = self.scene.book
         state = (book.performance.ended_day, book.record.merits())
         if state != self._read_for:
             self._read_for = state
-            self.load("record", lambda journal: scorecard(journal, until), self._show)
+            self.load("record", lambda journal: scorecard(journal, book.seq), self._show)
 
     def _show(self, card: Scorecard) -> None:
         self._card = card

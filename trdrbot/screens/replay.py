@@ -27,8 +27,8 @@ FRAMES_A_SECOND = 5
 class ReplayScreen(Board):
     DEFAULT_CSS = """
     ReplayScreen #timeline { height: 3; }
-    ReplayScreen.-wide #timeline { height: 15%; min-height: 4; }
-    ReplayScreen.-narrow { #positions { height: 4fr; } #lower { height: 13fr; } }
+    ReplayScreen.-wide #timeline { height: 14%; min-height: 4; }
+    ReplayScreen.-narrow #positions { max-height: 25%; }
     """
     AUTO_FOCUS = "#positions"
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -29,6 +29,8 @@ def with_curves(workings: Workings, sight: bytes) -> Workings:
     marks = [each.quantile(share) for each in (market, thesis) for share in (TAIL, 1 - TAIL)]
     marks += [leg.strike * side for each in priced for leg in each.legs for side in (0.995, 1.005)]
     prices = np.linspace(min(marks), max(marks), POINTS)
+    for strike in {leg.strike for each in priced for leg in each.legs}:
+        prices[np.abs(prices - strike).argmin()] = strike  # or a peak between two points would be cut off
     payoffs = [
         payoff(each.legs, each.facts.net_debit, prices).tolist() if each.facts else None
         for each in workings.weighing.candidates

@@ -1,5 +1,6 @@
 """The keys that steer the engine. They work on every screen, and on none that shows the past."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
@@ -20,7 +21,11 @@ class Steered(Frame):
         Binding("p", "steer('pause')", "pause", tooltip="or resume entries; exits keep running"),
         Binding("f", "steer('force')", "force", tooltip="run a decide cycle now"),
         Binding(
-            "plus,equals_sign", "speed(1)", "speed", tooltip="run the practice market faster", key_display="+"
+            "plus,equals_sign",
+            "speed(1)",
+            "speed",
+            tooltip="run the practice market faster",
+            key_display="+ -",
         ),
         Binding("minus", "speed(-1)", "slower", tooltip="run the practice market slower", show=False),
         Binding("n", "steer('propose')", "new thesis", tooltip="type one in, to be scored under your name"),
@@ -36,6 +41,10 @@ class Steered(Frame):
     def row(self) -> Row | None:
         """What the cursor of the positions pane is on, while it can be seen."""
         return None
+
+    def worded(self, key: Binding) -> Binding:
+        stopped = self.scene.book.paused or self.scene.book.halted
+        return replace(key, description="resume") if key.key == "p" and stopped else key
 
     def unsteerable(self) -> str:
         if self.past or not self.link.engine:

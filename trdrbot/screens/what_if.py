@@ -1,6 +1,7 @@
 """A past decision repriced under another probability, vol or strikes. Nothing here reaches the engine."""
 
 import asyncio
+from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -107,14 +108,12 @@ class WhatIfScreen(Frame):
             self.flash("Mend this field before nudging it")
 
     async def _reprice(self) -> None:
-        asked = (
-            self._as_decided,
-            self._sight,
-            self.scene.book.limits.fee_usd,
-            *(f.value for f in self._fields),
+        typed = (field.value for field in self._fields)
+        work = partial(
+            repricing.what_if, self._as_decided, self._sight, self.scene.book.limits.fee_usd, *typed
         )
         try:
-            self._bench.workings, self._fault = await asyncio.to_thread(repricing.what_if, *asked), ""
+            self._bench.workings, self._fault = await asyncio.to_thread(work), ""
         except BadInput as error:
             # Figures for some earlier input would pass for an answer to this one.
             self._bench.workings, self._bench.missing, self._fault = None, str(error), str(error)

@@ -22,16 +22,14 @@ _VERDICT = (
     "Who decided and why, what would have flipped it, and what the market did afterwards. Declined is the "
     "trader's no, refused is a gate's, and failed is an error."
 )
-_GATES = (
-    "Each check's figure against its limit, in the order that they ran, and the structures that were weighed."
-)
+_GATES = "The structures that were weighed, then each check's figure against its limit. The one that stopped it is first."
 _EVIDENCE = "The trader's reply and the brief that it was given, word for word. Nothing here is verified."
 
 
 class WhyScreen(Steered):
     DEFAULT_CSS = """
-    WhyScreen #evidence, WhyScreen.-narrow #gates { display: none; }
-    WhyScreen.-wide { #why { width: 4fr; } #gates { width: 6fr; } }
+    WhyScreen #evidence, WhyScreen.-narrow #working { display: none; }
+    WhyScreen.-wide { #why { width: 4fr; } #working { width: 6fr; } }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left_square_bracket,left", "turn(-1)", "previous decision", show=False),
@@ -50,7 +48,7 @@ class WhyScreen(Steered):
         self._evidence = Reader("Evidence", _EVIDENCE, self._evidence_page, 3)
 
     def panes(self) -> ComposeResult:
-        yield Horizontal(self._verdict, Reader("Gates", _GATES, self._gates_page, 2), self._evidence)
+        yield Horizontal(self._verdict, Reader("Working", _GATES, self._gates_page, 2), self._evidence)
 
     def on_mount(self) -> None:
         self._read()
@@ -96,7 +94,7 @@ class WhyScreen(Steered):
         self.app.push_screen(ReplayScreen(self.link, self._story.seq))
 
     def _read(self) -> None:
-        decision, until = self._decision, self.until_seq
+        decision, until = self._decision, self.scene.book.seq
 
         async def read(journal: Journal) -> tuple[list[int], Story]:
             return await decision_ids(journal, until), await why(journal, decision, until)

@@ -34,10 +34,12 @@ class ActivityPane(Pane):
         lines = [
             row for alert in book.alerts.values() for row in wrap(alert.text, width, ALARM, ("! ", ALARM))
         ]
-        recent = book.activity[::-1] if self.has_focus or self.filter else book.activity[: -height - 1 : -1]
-        for event in recent:
+        whole = self.has_focus or self.filter
+        for event in reversed(book.activity if whole else book.activity[-height:]):
             lines += [told(event, now)] if self.filter else wrap(event.text, width, PLAIN, _lead(event, now))
-        return Page(lines) if lines else nothing("Nothing has happened yet.", width)
+        return (
+            Page(lines if whole else lines[:height]) if lines else nothing("Nothing has happened yet.", width)
+        )
 
     def watch_has_focus(self, _has_focus: bool) -> None:
         """Only a pane that can be scrolled needs the whole log."""

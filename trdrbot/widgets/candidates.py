@@ -13,7 +13,7 @@ from trdrbot.widgets.pane import Page, Pane, nothing
 from trdrbot.widgets.table import Column, tabulate
 from trdrbot.widgets.workings import Bench, letter
 
-_FACTS, _MODELS = ("FACTS", FACT), ("MODEL thesis (market)", MODEL)
+_FACTS, _MODELS = ("FACTS", FACT), ("MODEL thesis (mkt)", MODEL)
 COLUMNS = (
     Column("Structure", least=19),
     Column("Result", least=9),

@@ -1,6 +1,7 @@
 """More about whatever the cursor is on."""
 
 from collections.abc import Hashable, Sequence
+from math import inf
 
 from textual.strip import Strip
 
@@ -13,7 +14,6 @@ from trdrbot.widgets.health import subsystem_lines
 from trdrbot.widgets.ink import (
     ACCENT,
     ALARM,
-    BLANK,
     BOLD,
     LABEL,
     MUTED,
@@ -32,7 +32,7 @@ from trdrbot.widgets.table import Column, table
 from trdrbot.widgets.workings import Bench
 
 EXITS = (Column("Exit"), Column("Rule", least=15), Column("Now", True, 1), Column("Distance"))
-LEAST_CHART_ROWS = 5
+LEAST_CHART_ROWS, READABLE_ROWS = 4, 10
 ABOUT_DETAIL = (
     "Follows the cursor. A position shows its thesis, greeks, price path and the distance to each exit. "
     "A thesis or candidate shows its payoff at expiry over where the thesis and the market expect the "
@@ -65,17 +65,14 @@ def detail_page(
         words += wrap(entry.note, width, lead=fit(line(state(entry.status)), LABEL))
     if not bench.workings or bench.workings.thesis.id != thesis.id:
         return Page(words, note=thesis.stated.underlying)
-    spare = height - len(words) - 1
-    payoff = payoff_lines(bench, width, spare if spare >= 2 * LEAST_CHART_ROWS else height)
-    return Page(
-        [*payoff, BLANK, *words] if payoff else words, note=f"{thesis.stated.underlying} {payoff_name(bench)}"
-    )
+    payoff = payoff_lines(bench, width, _chart_rows(height, words))
+    return Page([*payoff, *words], note=f"{thesis.stated.underlying} {payoff_name(bench)}")
 
 
 def claim_of(thesis: Thesis) -> str:
     stated = thesis.stated
-    odds = f"{percent(stated.probability)} (market {percent(thesis.market_probability)})"
-    return f"{stated.underlying} {stated.claim} on {day(stated.expiry)}, {odds}"
+    odds = f"{percent(stated.probability)} (mkt {percent(thesis.market_probability)})"
+    return f"{stated.claim} on {day(stated.expiry)}, {odds}"
 
 
 def thesis_lines(thesis: Thesis, width: int) -> list[Strip]:
@@ -83,35 +80,41 @@ def thesis_lines(thesis: Thesis, width: int) -> list[Strip]:
     views = (("drift", stated.drift, "+.1%"), ("vol", stated.vol, ".0%"))
     shape = "".join(f", {name} {value:{form}}" for name, value, form in views if value is not None)
     return [
-        *labelled("Thesis", claim_of(thesis) + shape, width),
-        *labelled("By", f"{author(stated.author)}, {stamp(thesis.at)}, at {thesis.spot:,.2f}", width),
+        *labelled("Claim", f"{stated.underlying} {claim_of(thesis)}{shape}", width),
+        *origin_lines(thesis, width),
+    ]
+
+
+def origin_lines(thesis: Thesis, width: int) -> list[Strip]:
+    stated = thesis.stated
+    return [
         *labelled("Because", stated.reason, width),
         *labelled("Wrong if", str(stated.invalidation), width),
+        *labelled("By", f"{author(stated.author)}, {stamp(thesis.at)}, at {thesis.spot:,.2f}", width),
     ]
 
 
 def position_lines(
     scene: Scene, position: Position, path: Sequence[Point], width: int, height: int
 ) -> list[Strip]:
-    greeks, thesis = scene.greeks[position.id], position.thesis
-    rules = scene.distances[position.id]
+    greeks, thesis, rules = scene.greeks[position.id], position.thesis, scene.distances[position.id]
+    # A locked rule that waits on an event has no distance, so it needs no row.
+    standing = [rule for rule in rules if rule.locked and rule.away_days == inf]
     rows: list[list[Part]] = [
-        [rule.reason.replace("invalidation", "wrong if"), rule.rule, rule.now, distance(rule)]
-        if rule.away_days != float("inf") or not rule.locked
-        else [rule.reason, rule.rule]
+        [
+            "locked" if rule.locked else rule.reason.replace("invalidation", "wrong if"),
+            rule.rule,
+            rule.now,
+            distance(rule),
+        ]
         for rule in rules
+        if rule not in standing
     ]
-    for row, rule in zip(rows, rules, strict=True):
-        if rule.locked:
-            row[:2] = ("locked", MUTED), (rule.rule, MUTED)
     pnl = gain(position.pnl_usd if position.pnl_known else None)
+    prices = f"{net_price(position.entry)} → {net_price(position.mark.mid)}  "
     lines = [
         *wrap(claim_of(thesis) if thesis else "Adopted, with no thesis to score.", width, BOLD),
-        line(
-            f"{net_price(position.entry)} → {net_price(position.mark.mid)}  ",
-            pnl,
-            f" of {position.risk_usd:,.0f} at risk",
-        ),
+        line(prices, pnl, f" of {position.risk_usd:,.0f} at risk"),
         line(
             f"Δ {greeks.delta:+,.0f}  Γ {greeks.gamma:+,.1f}  Θ {greeks.theta:+,.0f}/day  vega {greeks.vega:+,.0f}"
             if greeks
@@ -121,13 +124,17 @@ def position_lines(
         *(wrap(f"Price rules suspended: {position.suspended}", width, ALARM) if position.suspended else ()),
         *table(EXITS, rows, width),
     ]
-    rest = [BLANK, *thesis_lines(thesis, width)[1:]] if thesis else []
-    rest += labelled("Legs", ", ".join(f"{n:+} {symbol}" for symbol, n in position.holdings.items()), width)
-    spare = height - len(lines) - 1
-    rows_for_path = (
-        spare - len(rest) if spare - len(rest) >= 2 * LEAST_CHART_ROWS else max(spare, LEAST_CHART_ROWS)
-    )
-    return [*lines, *_path(position, path, width, rows_for_path), *rest]
+    rest = [
+        *(origin_lines(thesis, width) if thesis else ()),
+        *labelled("Locked", "closes if " + ", or ".join(rule.rule for rule in standing), width),
+        *labelled("Legs", ", ".join(f"{n:+} {symbol}" for symbol, n in position.holdings.items()), width),
+    ]
+    return [*lines, *_path(position, path, width, _chart_rows(height - len(lines), rest) - 1), *rest]
+
+
+def _chart_rows(free: int, below: list[Strip]) -> int:
+    """A chart makes way for the words below it only while it stays readable."""
+    return free - len(below) if free - len(below) >= READABLE_ROWS else max(free, LEAST_CHART_ROWS)
 
 
 def _path(position: Position, path: Sequence[Point], width: int, rows: int) -> list[Strip]:

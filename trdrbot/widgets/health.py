@@ -43,7 +43,7 @@ class HealthPane(Pane):
             ((f"{states.count(word)} {word}", state(word)[1]) for word in dict.fromkeys(states)), ", "
         )
         keys = [each.name for each in scene.health]
-        if height < 4:
+        if height < 4 and width >= 60:
             return Page([_sentence(each, scene.now) for each in scene.health], keys=keys, note=note)
         head, body = tabulate(COLUMNS, [_row(each, scene.now) for each in scene.health], width)
         return Page(body, head, keys, note)

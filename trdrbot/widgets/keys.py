@@ -12,6 +12,10 @@ from trdrbot.widgets.sheet import Sheet
 _NAMES = {"escape": "esc", "enter": "enter", "space": "space", "pagedown": "pgdn", "pageup": "pgup"}
 
 
+# These stay longest as the bar narrows.
+_ESSENTIAL = ("why", "replay", "pause", "resume", "force", "approve", "tick", "play", "what if")
+
+
 def key_name(binding: Binding) -> str:
     keys = binding.key.split(",")
     return binding.key_display or " ".join(_NAMES.get(key) or format_key(key) for key in keys)
@@ -28,7 +32,7 @@ def key_sheet(bindings: Iterable[Binding], width: int, why_not: Callable[[str], 
 
 
 class KeyBar(Sheet):
-    """The keys that work now. The last two, help and the way out, are never dropped for room."""
+    """The keys that work now. Help and the way out come last, and are never dropped for room."""
 
     DEFAULT_CSS = "KeyBar { height: 1; }"
 
@@ -37,10 +41,12 @@ class KeyBar(Sheet):
         self._offered = offered
 
     def lines(self, width: int, height: int) -> list[Strip]:
+        offered = self._offered()
         keys = [
-            line((binding.key_display or key_name(binding).split()[0], KEY), " ", binding.description)
-            for binding in self._offered()
+            (
+                0 if key in offered[-2:] else 1 if key.description in _ESSENTIAL else 2,
+                line((key.key_display or key_name(key).split()[0], KEY), " ", key.description),
+            )
+            for key in offered
         ]
-        return [
-            line(" ", what_fits(((int(n < len(keys) - 2), key) for n, key in enumerate(keys)), width - 2))
-        ]
+        return [line(" ", what_fits(keys, width - 2))]

@@ -7,6 +7,7 @@ from typing import ClassVar
 from rich.segment import Segment
 from rich.style import Style
 from textual.binding import Binding, BindingType
+from textual.events import Click
 from textual.message import Message
 from textual.strip import Strip
 
@@ -72,6 +73,15 @@ class Pane(Sheet, can_focus=True):
         return self.chosen if self.chosen in keys else self.first_choice(keys) if keys else None
 
     @property
+    def length(self) -> int:
+        """The rows that it would take to show the whole page, frame included."""
+        return len(self._page.head) + len(self._page.body) + (2 if self._boxed else 1)
+
+    @property
+    def _boxed(self) -> bool:
+        return self.app.size.width >= BOXED_FROM
+
+    @property
     def text(self) -> str:
         """The chosen row, or else the whole page."""
         page = self._page
@@ -97,11 +107,22 @@ class Pane(Sheet, can_focus=True):
     def action_turn(self, pages: int) -> None:
         self.action_move(pages * max(self._rows - 1, 1))
 
+    def on_click(self, event: Click) -> None:
+        place = self._top + event.y - 1 - len(self._page.head)
+        if self._top <= place < min(len(self._page.keys), self._top + self._rows):
+            self.action_move(place - self._page.keys.index(self.selected))
+
+    def on_mouse_scroll_down(self) -> None:
+        self.action_move(1)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.action_move(-1)
+
     def watch_has_focus(self, _has_focus: bool) -> None:
         self.redraw()
 
     def lines(self, width: int, height: int) -> list[Strip]:
-        boxed = self.app.size.width >= BOXED_FROM
+        boxed = self._boxed
         room = (width - (5 if boxed else 3), height - (2 if boxed else 1))
         if room != self._page_room:
             self._read(room)

@@ -42,9 +42,9 @@ def payoff_lines(bench: Bench, width: int, height: int) -> list[Strip]:
         *lines,
         chart.axis([(curves.spot, "▲"), *((price, f"{price:.10g}") for price in (*ticks, *ends))]),
         line(
-            (f"▲ {curves.spot:.2f}  ", MUTED),
             (f"{claim}: ", BOLD),
             (f"thesis {percent(weighing.thesis_prob)}", MODEL),
             (f" market {percent(weighing.market_prob)}", FACT),
+            (f"  ▲ spot {curves.spot:.2f}" if width >= 56 else "", MUTED),
         ),
     ]

@@ -21,7 +21,7 @@ COLUMNS = (
     Column("Sym"),
     Column("#", True, 5),
     Column("Qty", True),
-    Column("Structure", least=17),
+    Column("Structure", least=20),
     Column("Expiry", True, 8),
     Column("DTE", True, 1),
     Column("Entry", True, 4),

@@ -6,7 +6,7 @@ from trdrbot.engine.scoring.verdicts import Verdict
 from trdrbot.engine.terms.tiers import LADDER
 from trdrbot.store.scorecard import Scorecard
 from trdrbot.widgets.chart import Chart
-from trdrbot.widgets.figures import day, gain, number, state
+from trdrbot.widgets.figures import day, gain, number, state, thousands
 from trdrbot.widgets.ink import ACCENT, BOLD, MODEL, MUTED, WARN, Part, line, what_fits, wrap
 from trdrbot.widgets.pane import Page, nothing
 from trdrbot.widgets.record_tables import estimate
@@ -21,12 +21,15 @@ _GRID: dict[str, tuple[Verdict, Verdict]] = {
 def equity_page(card: Scorecard, width: int, height: int) -> Page:
     if len(points := card.equity) < 2:
         return nothing("It takes two closes to draw.", width)
-    net = [(n, point.net) for n, point in enumerate(points)]
-    held = [(n, point.buy_and_hold) for n, point in enumerate(points) if point.buy_and_hold is not None]
+    opening = points[-1].net / (1 + (card.returns.net or 0.0)) if points[-1].net > 0 else points[0].net
+    net = [(n, point.net - opening) for n, point in enumerate(points)]
+    held = [
+        (n, point.buy_and_hold - opening) for n, point in enumerate(points) if point.buy_and_hold is not None
+    ]
     chart = Chart((0, len(points) - 1), [0, *(usd for _, usd in net + held)], width, height - 2)
     chart.level(0, "0", MUTED)
     for usd in (chart.high, chart.low):
-        chart.level(usd, number(usd, "+,.0f"))
+        chart.level(usd, thousands(usd))
     if held:
         chart.trace(held, WARN + MUTED)
     chart.trace(net, ACCENT + BOLD)

@@ -2,18 +2,9 @@
 
 from trdrbot.engine.terms.thesis import Proposal
 from trdrbot.widgets.figures import author, day, when
-from trdrbot.widgets.ink import ACCENT, BLANK, BOLD, GOOD, MUTED, WARN, Part, heading, joined, labelled, wrap
+from trdrbot.widgets.ink import ACCENT, BLANK, BOLD, GOOD, MUTED, WARN, heading, joined, labelled, wrap
 from trdrbot.widgets.pane import Page, nothing
 from trdrbot.widgets.scene import Scene
-from trdrbot.widgets.table import Column, table
-
-NOMINEES = (
-    Column("Sym"),
-    Column("Stopped at"),
-    Column("Because", least=24),
-    Column("Earnings", rank=1),
-    Column("From", rank=2),
-)
 
 
 def regime_page(scene: Scene, width: int) -> Page:
@@ -36,18 +27,12 @@ def regime_page(scene: Scene, width: int) -> Page:
 def funnel_page(scene: Scene, width: int) -> Page:
     if not (funnel := scene.book.desk.funnel):
         return nothing("Discovery has not screened anything yet.", width)
-    rows: list[list[Part]] = [
-        [
-            (each.underlying, BOLD),
-            (each.stopped_at, WARN) if each.stopped_at else ("passed", GOOD),
-            each.detail,
-            each.earnings,
-            (each.nominated_by, MUTED),
-        ]
-        for each in reversed(funnel.screened)
-    ]
-    steps = wrap(" → ".join(f"{name} {left}" for name, left in funnel.steps()), width, ACCENT)
-    return Page([*steps, *table(NOMINEES, rows, width)], note=(day(funnel.day), MUTED))
+    lines = wrap(" → ".join(f"{left} {name}" for name, left in funnel.steps()), width, ACCENT)
+    for each in reversed(funnel.screened):
+        stage = (f"{each.stopped_at or 'passed':<13}", WARN if each.stopped_at else GOOD)
+        text = f"{each.detail.rstrip('.')}; from {each.nominated_by}, earnings {each.earnings}"
+        lines += wrap(text, width, lead=line((f"{each.underlying:<6}", BOLD), stage))
+    return Page(lines, note=(day(funnel.day), MUTED))
 
 
 def muse_page(scene: Scene, width: int) -> Page:

@@ -19,33 +19,28 @@ def verdict_lines(story: Story, width: int, gates: list[Strip]) -> list[Strip]:
     """`gates` is empty where they have a pane of their own."""
     decision, refusal = story.decision, story.decision.refusal
     outcome, ink = state(decision.outcome)
+    who = said_no(decision) if decision.outcome == "refused" else author(decision.by)
     verb = "at" if decision.outcome == "failed" else "by"
-    lines = [
-        line(
-            (outcome.upper(), ink + BOLD),
-            f" {verb} {said_no(decision)}",
-            (f"  {stamp(decision.at)} ET", MUTED),
-        ),
-        *wrap(decision.reason, width, BOLD),
-    ]
+    lines = wrap(f"{verb} {who}, {stamp(decision.at)} ET", width, lead=(f"{outcome.upper()} ", ink + BOLD))
+    lines += wrap(decision.reason, width, BOLD)
     if refusal and refusal.observed:
         lines += labelled("Figure", f"{refusal.observed}, against {refusal.limit}", width)
     if flip := _flip(story):
         lines += labelled("To flip", flip, width, WARN)
     lines += [*heading("Thesis", width), *thesis_lines(story.thesis, width)]
     if decision.words and decision.words != decision.reason:
-        lines += heading(f"In the words of {author(decision.by)}, unverified", width)
+        lines += heading("The trader's words, unverified", width)
         lines += wrap(decision.words, width)
     return [*lines, *heading("Since then", width), *_afterwards(story, width), *gates]
 
 
 def gate_lines(story: Story, width: int) -> list[Strip]:
     lines, weighing = [], story.weighed and story.weighed.weighing
-    if gates := story.decision.gates:
-        lines += [*heading("Gates, in order", width), *_gates(gates, width)]
     if weighing and weighing.candidates:
         head, body = candidate_rows(weighing, width)
         lines += [*heading("Candidates", width), *head, *body, *_refusals(weighing, width)]
+    if gates := story.decision.gates:
+        lines += [*heading("Gates, latest first", width), *_gates(gates[::-1], width)]
     return lines
 
 

@@ -8,11 +8,9 @@ from textual.strip import Strip
 
 from trdrbot.widgets.ink import BLANK, BOLD, MUTED, Part, fit, joined, line
 
-GAP = 2
-
 
 class Column(NamedTuple):
-    """The highest `rank` is dropped first, and 0 never. A column with `least` is cut that far beforehand."""
+    """Columns are let in by `rank`, 0 always. One with `least` may be cut that far to make room."""
 
     title: str
     right: bool = False
@@ -26,15 +24,17 @@ def tabulate(
 ) -> tuple[list[Strip], list[Strip]]:
     """The heading and the rows. A row with too few cells lets its last one run to the edge."""
     cells = [[line(cell) for cell in row] for row in rows]
-    widths = _widths(columns, cells, width)
+    gap, widths = 2, _widths(columns, cells, width, 2)
+    if any(column.rank == 1 and n not in widths for n, column in enumerate(columns)):
+        gap, widths = 1, _widths(columns, cells, width, 1)
 
     def laid_out(row: Sequence[Strip]) -> Strip:
         last = len(row) - 1 if len(row) < len(columns) else len(row)
         shown = [fit(row[n], size, columns[n].right) for n, size in widths.items() if n < last]
-        return joined([*shown, *row[last:]], " " * GAP)
+        return joined([*shown, *row[last:]], " " * gap)
 
     titles = laid_out([line((column.title, MUTED)) for column in columns])
-    groups = _groups(columns, widths)
+    groups = _groups(columns, widths, gap)
     return [groups, titles] if groups.text.strip() else [titles], [laid_out(row) for row in cells]
 
 
@@ -43,30 +43,33 @@ def table(columns: Sequence[Column], rows: Sequence[Sequence[Part]], width: int)
     return head + body
 
 
-def _widths(columns: Sequence[Column], cells: list[list[Strip]], width: int) -> dict[int, int]:
+def _widths(columns: Sequence[Column], cells: list[list[Strip]], width: int, gap: int) -> dict[int, int]:
     sized = [row if len(row) == len(columns) else row[:-1] for row in cells]
-    wanted = {
-        n: max([len(column.title), *(row[n].cell_length for row in sized if n < len(row))])
-        for n, column in enumerate(columns)
-    }
-    widths = {n: min(size, columns[n].least or size) for n, size in wanted.items() if size}
+    wanted = [
+        max((row[n].cell_length for row in sized if n < len(row)), default=0) for n in range(len(columns))
+    ]
+    widths: dict[int, int] = {}
+    spare = width + gap
+    for rank in sorted({column.rank for column in columns}):
+        sizes = {
+            n: max(len(column.title), min(wanted[n], column.least or wanted[n]))
+            for n, column in enumerate(columns)
+            if column.rank == rank and wanted[n]
+        }
+        if (needed := sum(sizes.values()) + gap * len(sizes)) <= spare or not rank:
+            widths, spare = widths | sizes, spare - needed
+    for n in sorted(widths, key=lambda n: columns[n].rank):
+        more = max(0, min(wanted[n] - widths[n], spare))
+        widths[n], spare = widths[n] + more, spare - more
+    return dict(sorted(widths.items()))
 
-    def spare() -> int:
-        return width + GAP - sum(size + GAP for size in widths.values())
 
-    while spare() < 0 and columns[worst := max(widths, key=lambda n: (columns[n].rank, n))].rank:
-        del widths[worst]
-    for n in widths:
-        widths[n] = min(wanted[n], widths[n] + max(spare(), 0))
-    return widths
-
-
-def _groups(columns: Sequence[Column], widths: dict[int, int]) -> Strip:
+def _groups(columns: Sequence[Column], widths: dict[int, int], gap: int) -> Strip:
     spans: dict[tuple[str, Style] | None, int] = {}
     for n, size in widths.items():
-        spans[columns[n].group] = spans.get(columns[n].group, -GAP) + size + GAP
+        spans[columns[n].group] = spans.get(columns[n].group, -gap) + size + gap
     labels = BLANK
     for group, size in spans.items():
         label = line((group[0], group[1] + BOLD), (" " + "─" * size, group[1])) if group else BLANK
-        labels = line(labels, label.adjust_cell_length(size), " " * GAP)
-    return labels.crop(0, labels.cell_length - GAP)
+        labels = line(labels, label.adjust_cell_length(size), " " * gap)
+    return labels.crop(0, labels.cell_length - gap)
