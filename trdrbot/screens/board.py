@@ -36,10 +36,13 @@ class Board(Steered):
     Board.-narrow {
         #left { height: 1fr; }
         #right { height: 16%; min-height: 2; }
-        #inbox { height: 5fr; }
+        #inbox { height: 5fr; min-height: 3; }
         #candidates { height: 6fr; min-height: 4; }
         #sizing { height: 2fr; min-height: 2; }
         #detail, #activity { display: none; }
+        #inbox:focus { height: 10fr; }
+        #sizing:focus { height: 14fr; }
+        #right:focus-within { height: 40%; }
     }
     Board.-wide {
         #positions { min-height: 6; max-height: 30%; }

@@ -30,7 +30,9 @@ class Frame(Screen[None], inherit_bindings=False):
     DEFAULT_CSS = """
     Frame { layers: base cover; overflow: hidden; }
     Frame > #foot { dock: bottom; height: auto; }
-    Frame Pane.-maximized { display: block !important; width: 1fr !important; height: 1fr !important; }
+    Frame Pane.-maximized {
+        display: block !important; width: 1fr !important; min-height: 100% !important; max-height: 100% !important;
+    }
     """
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (BOXED_FROM, "-wide")]  # noqa: RUF012
     ALLOW_IN_MAXIMIZED_VIEW = "StatusBar, #foot, TooSmall"

@@ -22,7 +22,7 @@ _VERDICT = (
     "Who decided and why, what would have flipped it, and what the market did afterwards. Declined is the "
     "trader's no, refused is a gate's, and failed is an error."
 )
-_GATES = "The structures that were weighed, then each check's figure against its limit. The one that stopped it is first."
+_GATES = "The structures that were weighed, then each check's figure against its limit, latest first."
 _EVIDENCE = "The trader's reply and the brief that it was given, word for word. Nothing here is verified."
 
 

@@ -21,6 +21,9 @@ _TOPICS = {
 }
 
 
+_TOPIC_FROM = 52
+
+
 class ActivityPane(Pane):
     title = "Activity"
     about = "Alerts that still stand, then the latest events, newest first. Replay goes further back."
@@ -36,7 +39,11 @@ class ActivityPane(Pane):
         ]
         whole = self.has_focus or self.filter
         for event in reversed(book.activity if whole else book.activity[-height:]):
-            lines += [told(event, now)] if self.filter else wrap(event.text, width, PLAIN, _lead(event, now))
+            lines += (
+                [told(event, now)]
+                if self.filter
+                else wrap(event.text, width, PLAIN, _lead(event, now, width >= _TOPIC_FROM))
+            )
         return (
             Page(lines if whole else lines[:height]) if lines else nothing("Nothing has happened yet.", width)
         )
@@ -47,10 +54,9 @@ class ActivityPane(Pane):
 
 
 def told(event: Line, now: float) -> Strip:
-    return line(_lead(event, now), event.text)
+    return line(_lead(event, now, True), event.text)
 
 
-def _lead(event: Line, now: float) -> Strip:
-    return line(
-        (f"{when(event.at, now):>6} ", MUTED), (f"{event.topic[:6]:<6} ", _TOPICS.get(event.topic, MUTED))
-    )
+def _lead(event: Line, now: float, with_topic: bool) -> Strip:
+    then, ink = f"{when(event.at, now):>6} ", _TOPICS.get(event.topic, MUTED)
+    return line((then, MUTED), (f"{event.topic[:6]:<6} ", ink)) if with_topic else line((then, ink))

@@ -2,7 +2,7 @@
 
 from trdrbot.engine.terms.thesis import Proposal
 from trdrbot.widgets.figures import author, day, when
-from trdrbot.widgets.ink import ACCENT, BLANK, BOLD, GOOD, MUTED, WARN, heading, joined, labelled, wrap
+from trdrbot.widgets.ink import ACCENT, BLANK, BOLD, GOOD, MUTED, WARN, heading, joined, labelled, line, wrap
 from trdrbot.widgets.pane import Page, nothing
 from trdrbot.widgets.scene import Scene
 
