@@ -123,3 +123,6 @@ class DeskState(Struct):
     # Closed trades, kept past their verdict until the reviewer has seen them.
     unreviewed: dict[int, Position] = {}
     lessons: list[Lesson] = []
+
+    def spent_on(self, day: date) -> float:
+        return self.spend_today_usd if self.spend_day == day else 0.0

@@ -24,6 +24,11 @@ class Entry(Struct, kw_only=True):
     failures: int = 0
     roads: tuple[Road, ...] = ()
 
+    def probability(self, market_probability: float) -> float:
+        """What its edge makes of the market's odds."""
+        raised = self.odds_ratio * market_probability
+        return raised / (1 - market_probability + raised)
+
 
 class Parked(Struct, frozen=True):
     """Not yet registered, so not yet scored: it waits for fresh quotes, or for its zone, until `until`."""

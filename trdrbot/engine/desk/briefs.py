@@ -28,6 +28,14 @@ class Horizon(Struct, frozen=True):
     claimed: bool
 
 
+class Implied(Struct, frozen=True):
+    """What options say of one expiry. `rise` is the odds of a close above the spot."""
+
+    expiry: date
+    vol: float
+    rise: float
+
+
 class Stock(Struct, frozen=True):
     """`prior` is the thesis that it is held on, or else its latest open one. None is always unknown."""
 
@@ -39,6 +47,7 @@ class Stock(Struct, frozen=True):
     prior: Thesis | None
     held: bool
     notes: tuple[str, ...] = ()
+    implied: Implied | None = None
 
 
 class Concept(Struct, frozen=True):
@@ -93,11 +102,14 @@ class Strike(Struct, frozen=True):
 
 
 class Case(Struct, frozen=True):
-    """A thesis before the trader. `market_probability` is the market's odds now."""
+    """A thesis before the trader. `market_probability` is the market's odds now, and `tradeable` the
+    probability that the thesis's edge makes of them.
+    """
 
     thesis: Thesis
     stock: Stock
     market_probability: float
+    tradeable: float
     implied_vol: float
     trust: float
     strikes: tuple[Strike, ...]

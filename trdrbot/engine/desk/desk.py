@@ -96,12 +96,13 @@ class Desk:
             self._ledger.record(Woken(wake))
         barred = self._floor.barred() if book.account else None
         bar = "entries are paused" if book.paused else barred.reason if barred else ""
-        return Reply(
-            True, f"{source or 'a decide cycle'} will run now" + f"; it will open nothing: {bar}" * bool(bar)
-        )
+        if not (bar or source or self._office.inbox.ranked()):
+            bar = "no thesis is waiting"
+        outlook = f"; it will open nothing: {bar}" if bar else ""
+        return Reply(True, f"Running {source or 'a decide cycle'} now{outlook}")
 
     async def propose(self, proposal: Proposal) -> Reply:
-        """It reaches the trader at the next cycle, unless its author has had it sized by then."""
+        """The operator's reaches the trader at the next cycle. A client sizes its own."""
         return await self._office.inbox.submit(proposal)
 
     async def cycle(self) -> None:

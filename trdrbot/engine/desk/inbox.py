@@ -13,7 +13,7 @@ from trdrbot.engine.events.control import Ran
 from trdrbot.engine.events.desk import ProposalDropped, ProposalParked, ThesisShelved
 from trdrbot.engine.ledger import Ledger
 from trdrbot.engine.terms.refusal import Refusal
-from trdrbot.engine.terms.sessions import day_of, next_session, session_after
+from trdrbot.engine.terms.sessions import day_of, next_session, open_session, session_after
 from trdrbot.engine.terms.text import one_line
 from trdrbot.engine.terms.thesis import Proposal
 
@@ -102,8 +102,14 @@ class Inbox:
         for parked in list(book.desk.parked.values()):
             if now >= parked.until:
                 self.drop(parked.proposal, f"it waited in vain for {parked.waits_for}", parked.id)
-            elif not parked.proposal.zone:
+        if ready := [
+            each for each in book.desk.parked.values() if not each.proposal.zone and open_session(now)
+        ]:
+            for parked in ready:
                 await self.admit(parked.proposal, parked.id)
+            self._ledger.record(
+                Ran("inbox", len(ready), sum(each.id not in book.desk.parked for each in ready))
+            )
 
     def _waiting(self) -> list[Entry]:
         return [entry for entry in self._ledger.book.theses.values() if entry.status == "waiting"]
@@ -113,10 +119,12 @@ class Inbox:
         record, now = self._ledger.book.record, self._ledger.now()
 
         def promise(entry: Entry) -> float:
-            q, ratio = entry.thesis.market_probability, entry.odds_ratio
-            return record.trust(entry.thesis.stated.author, now) * (ratio * q / (1 - q + ratio * q) - q)
+            q = entry.thesis.market_probability
+            return record.trust(entry.thesis.stated.author, now) * (entry.probability(q) - q)
 
-        return sorted(self._waiting(), key=promise, reverse=True)
+        # A client sizes its own theses, so that one which may not trade cannot have the trader do it.
+        queue = (entry for entry in self._waiting() if entry.thesis.source != "mcp")
+        return sorted(queue, key=promise, reverse=True)
 
 
 def _storable(stated: Proposal) -> bool:

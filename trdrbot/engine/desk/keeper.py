@@ -41,7 +41,7 @@ async def run(office: Office, floor: Floor, underlyings: Collection[str] | None)
 
 async def _consult(office: Office, floor: Floor, holdings: tuple[Holding, ...]) -> None:
     about = [each.position.underlying for each in holdings]
-    backdrop = office.library.backdrop(about, await office.library.latest_news(about), MAX_HEADLINES)
+    backdrop = office.library.backdrop(about, await office.library.news(about), MAX_HEADLINES)
     heard = await office.seats.ask("keeper", KEEPER, KeeperBrief(backdrop, holdings))
     for said in heard.reply.actions if heard.reply else ():
         if not (position := office.ledger.book.positions.get(said.position)):

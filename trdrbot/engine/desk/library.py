@@ -29,12 +29,15 @@ from trdrbot.engine.terms.text import one_line
 T = TypeVar("T")
 
 MIN_SESSIONS = 2
+A_WEEK = 5
 LOOKBACK = 20
 SESSIONS_A_YEAR = 252
 HISTORY = timedelta(days=45)
 REACH = timedelta(days=45)
 MAX_HORIZONS = 6
 MAX_LESSONS = 4
+MAX_NEWS = 5000
+NEWS_EVERY_S = 60
 # A story about many names is a round-up, and says little of each.
 MAX_SYMBOLS = 4
 
@@ -53,6 +56,8 @@ class Library:
         self._bars: dict[str, tuple[list[Bar], Figures | None]] = {}
         self._expiries: dict[str, list[date]] = {}
         self._actions: dict[str, list[CorporateAction]] = {}
+        self._news_at = 0.0
+        self._news: list[Headline] = []
         self._priced_at = 0.0
         self._priced: dict[tuple[str, date], Priced | Refusal] = {}
 
@@ -72,19 +77,17 @@ class Library:
         self._ledger.record(Ran(f"feed/{name}", int(expected), count))
         return found
 
-    async def news(self, since: float) -> list[Headline] | None:
-        # Only a real wire is never silent for long.
-        expected = not self._ledger.book.simulated and open_session(self._ledger.now()) is not None
-        found = await self.feed("news", self.data.news(since), expected=expected)
-        return found and [
-            structs.replace(each, symbols=tuple(filter(TICKER.fullmatch, each.symbols))[:MAX_SYMBOLS])
-            for each in found
-        ]
-
-    async def latest_news(self, about: Collection[str] | None = None) -> list[Headline]:
-        """Since the last session opened."""
-        found = await self.news(session_before(day_of(self._ledger.now())).opens) or []
-        return [each for each in found if about is None or any(name in about for name in each.symbols)]
+    async def news(self, about: Collection[str] | None = None) -> list[Headline]:
+        """Since the last session opened, oldest first. The wire is asked only for what is new."""
+        now = self._ledger.now()
+        if now >= self._news_at + NEWS_EVERY_S:
+            since = session_before(day_of(now)).opens
+            kept = [each for each in self._news if each.at > since]
+            # Only a real wire is never silent for long.
+            expected = not self._ledger.book.simulated and open_session(now) is not None
+            found = await self.feed("news", self.data.news(kept[-1].at if kept else since), expected=expected)
+            self._news, self._news_at = [*kept, *map(_tagged, found or ())][-MAX_NEWS:], now
+        return [each for each in self._news if about is None or any(name in about for name in each.symbols)]
 
     async def history(self, underlying: str) -> tuple[list[Bar], Figures | None]:
         """Bars that stop short of the last session are no history at all."""
@@ -200,9 +203,20 @@ class Library:
         )
 
 
+def _tagged(headline: Headline) -> Headline:
+    return structs.replace(headline, symbols=tuple(filter(TICKER.fullmatch, headline.symbols))[:MAX_SYMBOLS])
+
+
+def week_out(horizons: Sequence[Horizon]) -> Horizon | None:
+    """The first that is at least a week away, or else the last."""
+    return next((each for each in horizons if each.sessions >= A_WEEK), horizons[-1] if horizons else None)
+
+
 def _figures(closes: list[float]) -> Figures | None:
     if len(closes) <= LOOKBACK // 2 or min(closes) <= 0:
         return None
     squares = [math.log(after / before) ** 2 for before, after in pairwise(closes)]
-    vol, week_vol = (math.sqrt(SESSIONS_A_YEAR * sum(part) / len(part)) for part in (squares, squares[-5:]))
+    vol, week_vol = (
+        math.sqrt(SESSIONS_A_YEAR * sum(part) / len(part)) for part in (squares, squares[-A_WEEK:])
+    )
     return Figures(closes[-1], closes[-1] / closes[0] - 1, vol, week_vol) if vol else None

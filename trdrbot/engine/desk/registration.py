@@ -119,6 +119,6 @@ def _implied_ratio(scored: Entry, claim: Claim, market: Distribution) -> float:
     first, ratio = scored.thesis.stated.claim, scored.odds_ratio
     if not NEGLIGIBLE < (odds := market.probability(first)) < 1 - NEGLIGIBLE:
         return 1.0
-    p = market.reweighted(first, ratio * odds / (1 - odds + ratio * odds)).probability(claim)
+    p = market.reweighted(first, scored.probability(odds)).probability(claim)
     q = market.probability(claim)
     return min(ratio, p * (1 - q) / (q * (1 - p)))

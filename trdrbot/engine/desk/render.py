@@ -100,6 +100,8 @@ def _stock(stock: briefs.Stock) -> Iterator[str]:
             f"realised vol {figures.vol:.0%} (week {figures.week_vol:.0%})"
         )
     yield f"Spot {stock.spot:.2f}, {history}. Earnings {stock.earnings or 'unknown'}."
+    if implied := stock.implied:
+        yield f"To {implied.expiry}, options imply {implied.vol:.0%} vol and a {implied.rise:.0%} chance of a rise."
     if stock.prior:
         yield f"Prior thesis{', held' * stock.held}: {_claimed(stock.prior.stated)}"
     else:
@@ -110,7 +112,10 @@ def _stock(stock: briefs.Stock) -> Iterator[str]:
 def _case(case: briefs.Case) -> Iterator[str]:
     yield f"\n## Thesis {case.thesis.id}, by {case.thesis.source} (trust {case.trust:.2f})"
     yield _stated(case.thesis.stated)
-    yield f"Market odds {case.market_probability:.0%}, implied vol {case.implied_vol:.0%}."
+    yield (
+        f"Market odds {case.market_probability:.0%}, or {case.tradeable:.0%} with the edge that may be traded; "
+        f"implied vol {case.implied_vol:.0%}."
+    )
     yield from _stock(case.stock)
     mids = (f"{row.strike:.10g} {_mid(row.call)}/{_mid(row.put)}" for row in case.strikes)
     yield f"Strike call/put: {', '.join(mids)}"

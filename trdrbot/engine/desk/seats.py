@@ -96,8 +96,7 @@ class Seats:
         return Heard(reply, by, prompt, number, error)
 
     def _afford(self, usd: float) -> bool:
-        desk = self._ledger.book.desk
-        spent_usd = desk.spend_today_usd if desk.spend_day == day_of(self._ledger.now()) else 0.0
+        spent_usd = self._ledger.book.desk.spent_on(day_of(self._ledger.now()))
         return not usd or spent_usd + usd <= self._budget_usd
 
     def _hindsight(self, calls: tuple[Call, ...]) -> tuple[str, ...]:

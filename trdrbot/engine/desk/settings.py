@@ -6,14 +6,17 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from annotated_types import Interval, Len
-from pydantic import SecretStr
+from pydantic import Discriminator, SecretStr, Tag
 
 from trdrbot.engine.desk.models.endpoint import Endpoint
 from trdrbot.engine.terms.contracts import TICKER
 from trdrbot.engine.terms.refusal import BadInput
 
-# The house's rules, or models to try in order.
-Sitter = Literal["rules"] | Annotated[tuple[Endpoint, ...], Len(1, 5)]
+# The house's rules, or models to try in order. The tags make a mistake's message name the form that was meant.
+Sitter = Annotated[
+    Annotated[Literal["rules"], Tag("word")] | Annotated[tuple[Endpoint, ...], Len(1, 5), Tag("list")],
+    Discriminator(lambda given: "word" if isinstance(given, str) else "list"),
+]
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ async def run(office: Office, floor: Floor) -> None:
     if not cases or not book.account:
         return
     about, tier = [case.stock.underlying for case in cases], TIERS[book.standing().tier]
-    backdrop = office.library.backdrop(about, await office.library.latest_news(about), MAX_HEADLINES)
+    backdrop = office.library.backdrop(about, await office.library.news(about), MAX_HEADLINES)
     risk_usd, cap_usd = book.risk_usd(), book.account.equity * tier.book_cap
     room = 1 - risk_usd / cap_usd if risk_usd is not None and risk_usd < cap_usd else 0.0
     heard = await office.seats.ask("trader", TRADER, TraderBrief(backdrop, tier.name, room, tuple(cases)))
@@ -79,7 +79,8 @@ async def _case(office: Office, floor: Floor, entry: Entry) -> Case | None:
     return Case(
         thesis,
         await office.library.stock(stated.underlying, priced.spot, apart_from=thesis.id),
-        priced.market.probability(stated.claim),
+        q := priced.market.probability(stated.claim),
+        entry.probability(q),
         priced.market.implied_vol,
         office.ledger.book.record.trust(stated.author, office.ledger.now()),
         _strikes(priced, stated.claim),
@@ -116,7 +117,7 @@ async def _act(office: Office, floor: Floor, case: Case, said: Take | Decline, h
             if p <= case.market_probability:
                 words = f"its own {p:.0%} is no better than the market's {case.market_probability:.0%}"
                 answer = structs.replace(answer, take=False, words=f"{words}: {said.reason}")
-            else:
+            elif stated.author != heard.by:
                 own = structs.replace(stated, author=heard.by, probability=p, prompt=heard.prompt, zone=None)
                 if not (thesis := await _restate(office, floor, thesis, own, heard)):
                     return

@@ -40,7 +40,7 @@ async def _arrive(office: Office, parked: Parked) -> None:
                 inbox.drop(stated, priced.reason, parked.id)
             return
         about = [stated.underlying]
-        backdrop = library.backdrop(about, await library.latest_news(about), 10)
+        backdrop = library.backdrop(about, await library.news(about), 10)
         stock = await library.stock(stated.underlying, priced.spot)
         brief = ZoneBrief(backdrop, stated, stock, priced.market.probability(stated.claim))
         heard = await office.seats.ask(seat, RESTATE, brief)

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable
 
 from trdrbot.engine.desk.briefs import Horizon, Stock
-from trdrbot.engine.desk.library import SESSIONS_A_YEAR
+from trdrbot.engine.desk.library import A_WEEK, SESSIONS_A_YEAR
 from trdrbot.engine.terms.market import Headline
 from trdrbot.engine.terms.thesis import Proposal
 
-A_WEEK, LONGEST = 5, 14
+LONGEST = 14
 # Only to place an invalidation, for a name with no history yet.
 ASSUMED_VOL = 0.25
 

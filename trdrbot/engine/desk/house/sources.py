@@ -3,10 +3,11 @@
 from random import Random
 
 from trdrbot.engine.desk.briefs import Horizon, SourceBrief, Stock, ZoneBrief
-from trdrbot.engine.desk.house.reading import A_WEEK, against, deviation, free_horizon, telling, tone
+from trdrbot.engine.desk.house.reading import against, deviation, free_horizon, telling, tone
+from trdrbot.engine.desk.library import A_WEEK
 from trdrbot.engine.desk.replies import Idea, Outlook, Restatement, WriteUp
 
-TREND_ODDS = 0.64
+TREND_EDGE = 0.14
 # News is trusted most over a week, and less for each session beyond.
 NEWS_ODDS, NEWS_FADE = 0.74, 0.013
 ZONE_EDGE = 0.08
@@ -35,13 +36,12 @@ def research(brief: SourceBrief, dice: Random) -> Outlook:
 
 
 def _trend(stock: Stock, horizon: Horizon) -> Idea:
-    if not stock.figures:
-        return directional(
-            stock, horizon, True, TREND_ODDS, "no history yet, and shares rise more often than not"
-        )
-    trend = stock.figures.trend
-    reason = f"{'up' if trend >= 0 else 'down'} {abs(trend):.1%} in a month, and the rule follows trends"
-    return directional(stock, horizon, trend >= 0, TREND_ODDS, reason)
+    up, reason = True, "no history yet, and shares rise more often than not"
+    if stock.figures:
+        up = (trend := stock.figures.trend) >= 0
+        reason = f"{'up' if up else 'down'} {abs(trend):.1%} in a month, and the rule follows trends"
+    rise = stock.implied.rise if stock.implied else 0.5
+    return directional(stock, horizon, up, min(0.9, (rise if up else 1 - rise) + TREND_EDGE), reason)
 
 
 def _regime(brief: SourceBrief) -> str:

@@ -24,14 +24,14 @@ def trade(brief: TraderBrief, dice: Random) -> Answers:
             answers.append(Decline(thesis=number, reason=objection, answer="decline"))
             continue
         taken.add(case.stock.underlying)
-        reason = f"{case.thesis.stated.probability:.0%} against the market's {case.market_probability:.0%}"
+        reason = f"{case.tradeable:.0%} against the market's {case.market_probability:.0%}"
         answers.append(Take(thesis=number, reason=reason, answer="take", structures=structures, exits=EXITS))
     return Answers(answers=answers)
 
 
 def _objection(brief: TraderBrief, case: Case, taken: set[str]) -> str | None:
     stated, stock = case.thesis.stated, case.stock
-    if (edge := stated.probability - case.market_probability) < LEAST_EDGE:
+    if (edge := case.tradeable - case.market_probability) < LEAST_EDGE:
         return f"an edge of {edge * 100:.0f} points is too thin to pay the spread"
     if stock.earnings and stock.earnings.day <= stated.expiry and not stated.names_earnings:
         return f"earnings on {stock.earnings} come before the horizon, and the thesis ignores them"

@@ -16,7 +16,7 @@ from trdrbot.engine.desk.sources.ideas import Yield, invented
 from trdrbot.engine.events.desk import NomineesScreened
 from trdrbot.engine.terms.contracts import TICKER
 from trdrbot.engine.terms.market import Headline
-from trdrbot.engine.terms.sessions import day_of, session_before
+from trdrbot.engine.terms.sessions import day_of
 from trdrbot.engine.terms.text import one_line
 
 # Each nominee costs several of the broker's rate-limited reads.
@@ -31,8 +31,8 @@ DISCOVERY: Job[SourceBrief, WriteUp] = Job(
 
 async def run(office: Office) -> Yield:
     ledger, library = office.ledger, office.library
-    read_to = max(ledger.book.desk.news_read_to, session_before(day_of(ledger.now())).opens)
-    news = await library.news(read_to) or []
+    read_to = ledger.book.desk.news_read_to
+    news = [each for each in await library.news() if each.at > read_to]
     if not (nominees := await _nominate(office, news)):
         return Yield()
     screened, survivors = await _screen(office, nominees)

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from trdrbot.engine.book.desk import Stage
 from trdrbot.engine.desk.briefs import Stock
-from trdrbot.engine.desk.library import SESSIONS_A_YEAR
+from trdrbot.engine.desk.library import SESSIONS_A_YEAR, week_out
 from trdrbot.engine.desk.office import Office
 from trdrbot.engine.feeds.fundamentals import Fundamentals
 from trdrbot.engine.terms.chain import Chain
@@ -25,7 +25,6 @@ WORST_GROWTH = -0.30
 NEAR_THE_MONEY = 6
 WIDEST_SPREAD = 0.12
 LEAST_OPEN_INTEREST = 100
-A_WEEK = 5
 
 
 class Stopped(NamedTuple):
@@ -44,9 +43,8 @@ async def screen(office: Office, stock: Stock, in_the_news: bool) -> Stock | Sto
         company = await library.feed("edgar", edgar.fundamentals(name, today), expected=False)
     if company and (fault := fundamentals(company)):
         return Stopped("fundamentals", fault)
-    if not stock.horizons:
+    if not (nearest := week_out(stock.horizons)):
         return Stopped("liquidity", "no listed options")
-    nearest = min(stock.horizons, key=lambda horizon: (horizon.sessions < A_WEEK, horizon.sessions))
     if fault := liquidity(await library.data.chain(name, nearest.expiry)):
         return Stopped("liquidity", fault)
     return structs.replace(stock, notes=(*stock.notes, _filed(company)))

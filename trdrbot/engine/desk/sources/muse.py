@@ -32,7 +32,7 @@ SCEPTIC: Job[ScepticBrief, Attacks] = Job(
 
 async def run(office: Office) -> Yield:
     library, dice = office.library, office.seats.dice("draw")
-    if not (news := await library.latest_news()):
+    if not (news := await library.news()):
         return Yield()
     names = dice.sample(office.universe, min(MAX_STOCKS, len(office.universe)))
     if not (stocks := {stock.underlying: stock for stock in await library.stocks(names)}):
