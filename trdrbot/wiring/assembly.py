@@ -1,7 +1,8 @@
 """Build the engine for a plan. The caller holds the journal's lock."""
 
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 from pydantic import SecretStr
@@ -22,6 +23,7 @@ from trdrbot.engine.trading.dossiers import Dossiers
 from trdrbot.engine.trading.floor import Floor
 from trdrbot.settings import Keys, Settings, load_keys
 from trdrbot.store.writer import JournalWriter, write_journal
+from trdrbot.wiring.lock import Busy
 from trdrbot.wiring.markets import alpaca, market_of
 from trdrbot.wiring.plan import Plan
 
@@ -74,6 +76,20 @@ async def claim(journal: JournalWriter, name: str, value: str) -> None:
         )
 
 
+async def _bind(
+    plan: Plan, settings: Settings, journal: JournalWriter, held: ExitStack, account: str
+) -> None:
+    from trdrbot.wiring.account import account_lock, require_confirmed
+
+    if plan.venue == "live":
+        require_confirmed(plan.journal, account)
+    try:
+        held.enter_context(account_lock(account, settings.alpaca.url))
+    except Busy:
+        raise Busy(f"another trdrbot, with another journal, is trading Alpaca account {account}") from None
+    await claim(journal, "account", account)
+
+
 @asynccontextmanager
 async def open_engine(plan: Plan, settings: Settings, keys: Keys | None = None) -> AsyncIterator[Scheduler]:
     clock: Clock
@@ -85,7 +101,7 @@ async def open_engine(plan: Plan, settings: Settings, keys: Keys | None = None) 
         if plan.simulated:
             market = market_of(recipe)
         else:
-            broker = await stack.enter_async_context(alpaca(plan.venue, settings, folder, keys))
+            unbound = await stack.enter_async_context(alpaca(plan.venue, settings, folder, keys))
         journal = await stack.enter_async_context(
             write_journal(plan.journal, survive_power_loss=not plan.simulated)
         )
@@ -101,6 +117,10 @@ async def open_engine(plan: Plan, settings: Settings, keys: Keys | None = None) 
             journal.companions["exchange"] = exchange.save
             broker, timetable, universe = exchange, market, market.underlyings
         else:
+            from trdrbot.wiring.account import BoundBroker
+
+            bind = partial(_bind, plan, settings, journal, stack.enter_context(ExitStack()))
+            broker = BoundBroker(unbound, plan.venue == "live", bind)
             clock, timetable, universe = WallClock(), ExchangeHours(), settings.desk.watchlist
         engine = assemble(
             Ledger(book, clock, journal),

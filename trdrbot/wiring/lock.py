@@ -11,6 +11,8 @@ from pathlib import Path
 from trdrbot.engine.terms.refusal import BadInput
 
 RETRY_S = 0.02
+# The file beside a live journal that holds the id of the account which the operator confirmed.
+CONFIRMED = "confirmed"
 
 
 class Busy(BadInput):

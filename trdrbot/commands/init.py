@@ -1,0 +1,14 @@
+"""`trdrbot init`."""
+
+from trdrbot.commands.common import AsJson
+from trdrbot.commands.doctor import report
+
+
+def init(as_json: AsJson = False) -> None:
+    """Write a commented settings file, and a private file for keys. It never overwrites either."""
+    from trdrbot.hosting.first_files import write_first_files
+    from trdrbot.settings import load_keys, load_settings
+
+    checks = write_first_files()
+    load_settings(), load_keys()
+    report([*checks, ("settings", True, "they can be read; `trdrbot doctor` tries them")], as_json)
