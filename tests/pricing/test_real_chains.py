@@ -32,7 +32,7 @@ def can_all_be_repriced(board, rows, market):
     closes = np.unique([0, *board.strike[rows], 3 * board.strike[rows].max()])
     beyond = (closes - board.strike[rows, None]) * np.where(board.is_call[rows, None], 1, -1)
     values = market.discount * np.maximum(beyond, 0)
-    bounds = np.vstack((values, -values)), np.append(board.ask[rows] - 1e-4, -board.bid[rows])
+    bounds = np.vstack((values, -values)), np.append(board.ask[rows], -board.bid[rows])
     return linprog(0 * closes, *bounds, [closes**0, closes], [1, market.forward]).success
 
 

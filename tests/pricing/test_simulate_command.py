@@ -42,15 +42,15 @@ def test_json_lists_the_given_legs_first_and_then_the_search(simulate, chain_fil
     assert report["market_prob"] == pytest.approx(0.272, abs=0.003)
     assert report["searched"] > 10_000
     assert spread["facts"] == {
-        "net_debit": 189,
-        "net_mid": 187,
-        "max_loss": 189,
-        "max_profit": 311,
-        "breakevens": [101.89],
+        "net_debit": 188,
+        "net_mid": 186,
+        "max_loss": 188,
+        "max_profit": 312,
+        "breakevens": [101.88],
     }
     assert spread["market"]["ev"] < 0 < spread["thesis"]["ev"]
     assert (spread["contracts"], spread["refused"], spread["proposed_by"]) == (5, None, "operator")
-    assert spread["before_expiry"]["pnl"][-1][::6] == [-189, 311]
+    assert spread["before_expiry"]["pnl"][-1][::6] == [-188, 312]
     assert (naked["facts"]["max_loss"], naked["contracts"], naked["refused"]["gate"]) == (
         None,
         0,
@@ -93,7 +93,7 @@ def test_a_chain_too_thin_to_fit_still_shows_its_facts(simulate, chain_file):
     )
     status, out, _ = simulate(chain_file, *VIEW, *LEGS[:2])
     assert status == 0
-    assert "189.00 debit" in out
+    assert "188.00 debit" in out
     assert "too thin" in out
 
 

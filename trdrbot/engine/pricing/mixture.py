@@ -1,6 +1,7 @@
 """The distribution of a close: a mixture of lognormals, in closed form."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,7 +22,7 @@ def held_regions(claim: Claim) -> NDArray[np.bool_]:
     return np.array([first, not first] if claim.upper is None else [first, not first, first])
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Distribution:
     """Kernel i has mean `means[i]` and log standard deviation `widths[i]`.
 
@@ -43,23 +44,21 @@ class Distribution:
         """One standard deviation of the log close, as the money prices it."""
         return float(self.implied_vol * self.years**0.5)
 
-    @property
+    @cached_property
     def ceiling(self) -> float:
         """A price that the close passes with no probability worth counting."""
         return float((self.means * np.exp(np.minimum(self.widths * (7 + self.widths / 2), 20))).max())
 
-    def below(self, prices: ArrayLike) -> tuple[Floats, Floats]:
+    def below(self, points: Floats) -> tuple[Floats, Floats]:
         """P(close ≤ x) and E[close; close ≤ x] at each x. Every other figure follows from these two."""
-        points = np.asarray(prices, dtype=np.float64)
         if self.tilt is None:
             return self._untilted(points)
         edges, tilts = self.tilt
         region = edges.searchsorted(points)
-        share, moment = (
-            np.concatenate(([0.0], np.cumsum((tilts[:-1] - tilts[1:]) * at_edges)))[region]
-            + tilts[region] * at_points
-            for at_edges, at_points in zip(self._untilted(edges), self._untilted(points), strict=True)
-        )
+        untilted = np.array(self._untilted(np.concatenate((edges, points))))
+        carried = np.zeros((2, tilts.size))
+        carried[:, 1:] = ((tilts[:-1] - tilts[1:]) * untilted[:, : edges.size]).cumsum(axis=1)
+        share, moment = carried[:, region] + tilts[region] * untilted[:, edges.size :]
         return share, moment
 
     def probability(self, claim: Claim) -> float:
@@ -92,7 +91,7 @@ class Distribution:
         """The same shape, skew included, stretched to `vol` and with its mean moved by `drift`."""
         stretch = 1.0 if vol is None else vol / self.implied_vol
         widths = self.widths * stretch
-        centres = stretch * (np.log(self.means) - self.widths**2 / 2) + widths**2 / 2
+        centres = stretch * self._centres + widths**2 / 2
         means = np.exp(np.maximum(centres - centres.max(), -200))
         forward = self.forward * (1 + (drift or 0.0))
         means *= forward / (self.weights @ means)
@@ -106,9 +105,12 @@ class Distribution:
         tilts = np.where(held_regions(claim), probability / before, (1 - probability) / (1 - before))
         return replace(self, tilt=(edges_of(claim), tilts))
 
+    @cached_property
+    def _centres(self) -> Floats:
+        return np.log(self.means) - self.widths**2 / 2
+
     def _scores(self, points: Floats) -> Floats:
-        centres = np.log(self.means) - self.widths**2 / 2
-        return np.asarray((np.log(np.maximum(points, 1e-300))[..., None] - centres) / self.widths)
+        return np.asarray((np.log(np.maximum(points, 1e-300))[..., None] - self._centres) / self.widths)
 
     def _untilted(self, points: Floats) -> tuple[Floats, Floats]:
         score = self._scores(points)

@@ -22,6 +22,7 @@ from trdrbot.engine.terms.contracts import Leg, Legs, Right
 KEPT = 4
 # Past this many strikes, three- and four-strike structures are swept on a thinned ladder and then refined.
 SWEPT_STRIKES = 64
+_NEAR_MISS_STRIKES = 16
 _BATCH = 16_384
 _REFINE_REACH = 4
 _REFINE_ROUNDS = 4
@@ -46,7 +47,7 @@ def search_chain(
     if not ladder.strikes.size:
         return [], 0
     search = _Search(ladder, Scorer(outlook, ladder, purse))
-    search.run(_thinned(ladder, outlook, swept_strikes))
+    search.run(outlook, swept_strikes)
     return [_legs(find, ladder, outlook) for _, find in search.ranked()], search.count
 
 
@@ -59,24 +60,30 @@ class _Search:
     def ranked(self) -> list[tuple[int, Find]]:
         return sorted(self.best.items(), key=lambda item: -item[1].score)[:KEPT]
 
-    def run(self, swept: Rows) -> None:
+    def run(self, outlook: Outlook, swept_strikes: int) -> None:
         every, absent = np.arange(self.ladder.strikes.size), np.array([NONE])
-        # Sold, these are the verticals. Bought and endless: long options, straddles and strangles.
-        nothing = [self._ramps(absent, absent, side, 1) for side in (LEFT, RIGHT)]
-        self.count += self._sweep(self._between(every, every, LEFT, 1), nothing[RIGHT], 1, misses=True)
-        self.count += self._sweep(nothing[LEFT], self._between(every, every, RIGHT, 1), 1, misses=True)
+        sold = [self._between(every, every, side, 1) for side in (LEFT, RIGHT)]
+        # One sold ramp is a vertical. Bought and endless, they are long options, straddles and strangles.
+        self.count += self._sweep(sold[LEFT], self._ramps(absent, absent, RIGHT, 1), 1, misses=True)
+        self.count += self._sweep(self._ramps(absent, absent, LEFT, 1), sold[RIGHT], 1, misses=True)
         inner = np.append(every, NONE)
         lefts, rights = (self._ramps(inner, np.full_like(inner, NONE), side, -1) for side in (LEFT, RIGHT))
         self.count += self._sweep(lefts, rights, -1, misses=True) - 1
-        for sign in (1, -1):
-            lefts, rights = (self._between(swept, swept, side, sign) for side in (LEFT, RIGHT))
-            self.count += self._sweep(lefts, rights, sign)
-        if swept.size < every.size:
+
+        swept = _thinned(self.ladder, outlook, swept_strikes)
+        self.count += self._winged(swept, 1) + self._winged(swept, -1)
+        if not self.best:
+            self._winged(_thinned(self.ladder, outlook, _NEAR_MISS_STRIKES), 1, misses=True)
+        elif swept.size < every.size:
             self._refine(every)
+
+    def _winged(self, places: Rows, sign: int, *, misses: bool = False) -> int:
+        lefts, rights = (self._between(places, places, side, sign) for side in (LEFT, RIGHT))
+        return self._sweep(lefts, rights, sign, misses=misses)
 
     def _refine(self, every: Rows) -> None:
         """Try every listed strike near each leader's, until none of them moves."""
-        tried = set()
+        tried: set[tuple[int, tuple[int, ...]]] = set()
         for _ in range(_REFINE_ROUNDS):
             leaders = {(find.sign, find.places) for kind, find in self.best.items() if kind >= BUTTERFLY}
             for sign, places in sorted(leaders - tried):
