@@ -35,6 +35,11 @@ class Wire(GeneratedMarket):
         return [each for each in self.news if since < each.at <= at]
 
 
+def room(folder, name):
+    (folder / str(name)).mkdir(exist_ok=True)
+    return folder / str(name)
+
+
 def headline(text, *symbols, at=None):
     return Headline(at or moment(MONDAY, 9), text, symbols)
 

@@ -71,7 +71,8 @@ class Desk:
         for name, (floor, ceiling) in tuple(self._ledger.book.desk.price_alerts.items()):
             spot = spots.get(name)
             crossed = spot and ((floor and spot.price <= floor) or (ceiling and spot.price >= ceiling))
-            if crossed and open_session(self._ledger.now()):
+            if spot and crossed and open_session(self._ledger.now()):
+                lookout.note_touches(self._office, name, spot.price)
                 self._ledger.record(Woken(Wake("alert", name)))
 
     def due(self) -> bool:
@@ -103,7 +104,9 @@ class Desk:
 
     async def propose(self, proposal: Proposal) -> Reply:
         """The operator's reaches the trader at the next cycle. A client sizes its own."""
-        return await self._office.inbox.submit(proposal)
+        reply = await self._office.inbox.submit(proposal)
+        await self._set_price_alerts()
+        return reply
 
     async def cycle(self) -> None:
         ledger, book = self._ledger, self._ledger.book
@@ -136,18 +139,13 @@ class Desk:
 
         if rounds and self._takes_turn("lookout"):
             await lookout.mark_levels(office)
-        alerted = [wake.subject for wake in wakes if wake.cause == "alert"]
-        spots = await self._spots(alerted) if session else {}
-        for name in alerted:
-            if name in spots:
-                lookout.note_touches(office, name, spots[name])
         if session and book.positions:
             whole_book = Wake("operator") in wakes or (
                 rounds and now >= session.opens + KEEPER_AFTER_OPEN_S and self._takes_turn("keeper")
             )
             if whole_book or "keeper" in subjects:
                 await keeper.run(office, self._floor, None if whole_book else subjects["keeper"])
-        if session and spots:
+        if session and (spots := await self._zone_spots()):
             await zones.tend(office, spots, at_bar_close=rounds and now >= session.opens + CYCLE_S)
         await office.inbox.sweep()
         for name in SOURCES:
@@ -158,7 +156,11 @@ class Desk:
         await trader.run(office, self._floor)
         if rounds and book.desk.unreviewed:
             await reviewer.run(office)
-        alerts = lookout.price_alerts(book, await self._spots([]))
+        await self._set_price_alerts()
+
+    async def _set_price_alerts(self) -> None:
+        book = self._ledger.book
+        alerts = lookout.price_alerts(book, await self._zone_spots())
         if alerts != book.desk.price_alerts:
             self._ledger.record(PriceAlertsSet(alerts))
 
@@ -169,10 +171,10 @@ class Desk:
         self._ledger.record(TurnTaken(name, next_morning(now)))
         return True
 
-    async def _spots(self, alerted: list[str]) -> dict[str, float]:
-        """Of those names, and of any with a zone. One that cannot be read is left out."""
+    async def _zone_spots(self) -> dict[str, float]:
+        """One that cannot be read is left out."""
         parked = self._ledger.book.desk.parked.values()
-        if names := {*alerted, *(each.proposal.underlying for each in parked if each.proposal.zone)}:
+        if names := {each.proposal.underlying for each in parked if each.proposal.zone}:
             with suppress(BrokerError):
                 return {
                     name: spot.price for name, spot in (await self._office.library.data.spots(names)).items()

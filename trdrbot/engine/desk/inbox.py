@@ -10,7 +10,7 @@ from trdrbot.engine.desk.library import Library
 from trdrbot.engine.desk.odds import NOT_YET
 from trdrbot.engine.desk.registration import flaw, registered
 from trdrbot.engine.events.control import Ran
-from trdrbot.engine.events.desk import ProposalDropped, ProposalParked, ThesisShelved
+from trdrbot.engine.events.desk import Proposal, ProposalParked, ThesisShelved
 from trdrbot.engine.ledger import Ledger
 from trdrbot.engine.terms.refusal import Refusal
 from trdrbot.engine.terms.sessions import day_of, next_session, open_session, session_after
@@ -37,12 +37,20 @@ class Inbox:
         )
         if fault := self._flaw(stated):
             reply = self.drop(stated, fault) if _storable(stated) else Reply(False, fault)
-        elif zone := stated.zone:
+        elif (zone := stated.zone) and await self._must_wait(stated, zone):
             reply = self._park(stated, f"{zone.low:.10g}-{zone.high:.10g}", ZONE_SESSIONS)
         else:
             reply = await self.admit(stated)
         self._ledger.record(Ran("inbox", 1, 1))
         return reply
+
+    async def _must_wait(self, stated: Proposal, zone: Zone) -> bool:
+        priced = await self._library.priced(stated.underlying, stated.expiry)
+        return (
+            priced.gate == NOT_YET
+            if isinstance(priced, Refusal)
+            else not zone.low <= priced.spot <= zone.high
+        )
 
     async def admit(self, stated: Proposal, parked: int = 0) -> Reply:
         """Register it on fresh quotes. Without them it is parked, or stays so."""

@@ -51,17 +51,17 @@ async def run(office: Office, floor: Floor) -> None:
     risk_usd, cap_usd = book.risk_usd(), book.account.equity * tier.book_cap
     room = 1 - risk_usd / cap_usd if risk_usd is not None and risk_usd < cap_usd else 0.0
     heard = await office.seats.ask("trader", TRADER, TraderBrief(backdrop, tier.name, room, tuple(cases)))
+    if heard.reply and (rest := heard.reply.cool_off):
+        ledger.record(CooledOff(ledger.now() + rest.minutes * MINUTE_S, heard.by, rest.reason))
     answers = {each.thesis: each for each in heard.reply.answers} if heard.reply else {}
     for case in cases:
         if not _waits(office, case.thesis.id):
             continue
         if not heard.reply:
             floor.fail(case.thesis.id, heard.by, heard.error, heard.consultation)
-        # An answer that outlived the chance to act on it is dropped, and the thesis waits to be asked again.
-        elif not book.paused and not floor.barred():
+        # A take that outlived the chance to act on it is dropped, and the thesis waits to be asked again.
+        elif isinstance(answers[case.thesis.id], Decline) or not (book.paused or floor.barred()):
             await _act(office, floor, case, answers[case.thesis.id], heard)
-    if heard.reply and (rest := heard.reply.cool_off):
-        ledger.record(CooledOff(ledger.now() + rest.minutes * MINUTE_S, heard.by, rest.reason))
 
 
 def _waits(office: Office, thesis: int) -> bool:
