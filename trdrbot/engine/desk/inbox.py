@@ -10,12 +10,12 @@ from trdrbot.engine.desk.library import Library
 from trdrbot.engine.desk.odds import NOT_YET
 from trdrbot.engine.desk.registration import flaw, registered
 from trdrbot.engine.events.control import Ran
-from trdrbot.engine.events.desk import Proposal, ProposalParked, ThesisShelved
+from trdrbot.engine.events.desk import ProposalDropped, ProposalParked, ThesisShelved
 from trdrbot.engine.ledger import Ledger
 from trdrbot.engine.terms.refusal import Refusal
 from trdrbot.engine.terms.sessions import day_of, next_session, open_session, session_after
 from trdrbot.engine.terms.text import one_line
-from trdrbot.engine.terms.thesis import Proposal
+from trdrbot.engine.terms.thesis import Proposal, Zone
 
 MAX_PARKED = 50
 ZONE_SESSIONS = 3
