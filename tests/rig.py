@@ -29,7 +29,9 @@ class Rig:
         self.obey = Controls(self.scheduler).obey
 
     async def run(self, seconds):
-        await self.scheduler.run(self.clock.now() + seconds)
+        until = self.clock.now() + seconds
+        await self.scheduler.run(until)
+        self.clock.at = max(self.clock.at, until)
 
     async def events(self, *kinds):
         await self.ledger.commit()

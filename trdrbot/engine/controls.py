@@ -18,6 +18,7 @@ from trdrbot.engine.terms.refusal import BadInput, Refusal
 from trdrbot.engine.terms.sessions import open_session
 from trdrbot.engine.terms.text import one_line
 from trdrbot.engine.trading import foreign, tickets
+from trdrbot.engine.trading.closing import FLATTENED, withdraw_entries
 
 FASTEST = 100_000
 
@@ -48,6 +49,7 @@ class Controls:
                 return Reply(True, "Entries paused. Exits keep running")
             case commands.Halt():
                 ledger.record(Switched(book.paused, True))
+                withdraw_entries(ledger, "entries are halted")
                 return Reply(True, "Entries halted, and working ones withdrawn. Exits keep running")
             case commands.Resume():
                 ledger.record(Switched(False, False))
@@ -72,8 +74,9 @@ class Controls:
                 return Reply(True, f"Closing #{command.position}{self._when()}")
             case commands.Flatten():
                 ledger.record(Switched(book.paused, True))
+                withdraw_entries(ledger, FLATTENED)
                 for number in list(book.positions):
-                    engine.floor.close(number, "operator", "the operator flattened the book")
+                    engine.floor.close(number, "operator", FLATTENED)
                 return Reply(True, f"Entries halted; closing all {len(book.positions)}{self._when()}")
             case commands.CancelOrder():
                 return self._cancel(command.position)
@@ -133,12 +136,14 @@ class Controls:
             self._ledger.record(
                 ExitFired(number, None, "exit called off; a rule still in breach will fire again")
             )
-        if intent:
+        if intent and not intent.withdrawn:
             self._ledger.record(IntentWithdrawn(number, intent.id, "the operator cancelled the order"))
         return Reply(True, f"Cancelling #{number}. It may still fill before the broker confirms")
 
     async def _approve(self, ticket: Ticket) -> Reply:
         """The same legs on fresh quotes, through sizing and every gate again, for no more lots than approved."""
+        if barred := self._engine.floor.barred():
+            return Reply(False, f"#{ticket.id} is still held: {barred.reason}")
         was = self._book.decisions[ticket.id]
         tickets.void(
             self._ledger, ticket, Refusal(tickets.APPROVAL, "approved, and re-quoted as a new decision")

@@ -21,6 +21,13 @@ from trdrbot.engine.trading.marks import mark_position
 from trdrbot.engine.trading.reconciler import Reconciler
 
 REPRICE_FOREIGN_EVERY = 15
+CLOCK_BEHIND_S = 120
+
+
+def _clock_behind_s(survey: Survey, now: float) -> float:
+    """How far in the future every price is stamped; zero unless that is more than latency explains."""
+    behind_s = min((spot.at for spot in survey.spots.values()), default=now) - now
+    return behind_s if behind_s > CLOCK_BEHIND_S else 0.0
 
 
 class Engine:
@@ -55,12 +62,24 @@ class Engine:
         if book.intents:
             await self.executor.listen()
         survey = await self._survey()
-        if survey.holdings is not None and (survey.holdings != book.holdings or book.mismatch):
-            await self._reconciler.reconcile(survey.holdings)
-        elif book.foreign and not book.ticks % REPRICE_FOREIGN_EVERY:
-            await foreign.count(ledger, self.broker, dict(book.foreign))
-        doubt = await self._doubt(survey)
+        doubt = "the books could not be reconciled"
+        try:
+            if survey.holdings is not None and (survey.holdings != book.holdings or book.mismatch):
+                await self._reconciler.reconcile(survey.holdings)
+            elif book.foreign and not book.ticks % REPRICE_FOREIGN_EVERY:
+                await foreign.count(ledger, self.broker, dict(book.foreign))
+            doubt = await self._doubt(survey)
+        except Exception:
+            # A fault in reconciling must not keep the exits from running, tick after tick.
+            self._watch(survey, now, doubt)
+            raise
+        self._watch(survey, now, doubt)
+        if book.intents and ledger.now() >= self.executor.due_at(now):
+            await self.executor.work()
+        self.desk.observe(survey.spots)
 
+    def _watch(self, survey: Survey, now: float, doubt: str) -> None:
+        ledger, book = self.ledger, self.ledger.book
         session, next_look = open_session(now), self.timetable.next_tick(now)
         self._mark(survey, session, now, next_look, doubt)
         if session and book.positions:
@@ -68,8 +87,7 @@ class Engine:
         if book.tickets:
             tickets.void_lapsed(ledger, now)
         if book.intents or any(position.closing for position in book.positions.values()):
-            await self.executor.work()
-        self.desk.observe(survey.spots)
+            self.executor.tidy()
 
     async def analyse(self) -> None:
         """The slower work, which no exit waits for: corporate calendars and scoring."""
@@ -95,6 +113,8 @@ class Engine:
         self.doubted = None
         if account is None or survey.holdings is None:
             doubt = one_line("the broker cannot be read: " + "; ".join(survey.failures))
+        elif not ledger.book.simulated and (behind_s := _clock_behind_s(survey, ledger.now())):
+            doubt = f"the host's clock is {behind_s:,.0f} s behind the broker's, so timed exits will be late"
         elif not balance.believable(ledger.book, account.equity) and not await balance.explain_jump(
             ledger, self.broker, account
         ):

@@ -10,9 +10,12 @@ from trdrbot.engine.book.state import Book, Line
 from trdrbot.engine.clock import Clock
 from trdrbot.engine.events.base import Event, fold
 from trdrbot.engine.events.control import AlertCleared, AlertRaised
+from trdrbot.engine.events.ticks import ClockSteppedBack
 
 # Sequence number, time, kind, reference, body.
 Row = tuple[int, float, str, int | None, bytes]
+# A smaller step back, such as a time server makes, is simply waited out.
+CLOCK_SLACK_S = 5
 
 
 class JournalError(Exception):
@@ -20,8 +23,11 @@ class JournalError(Exception):
 
 
 class Sink(Protocol):
-    async def append(self, rows: list[Row], book: Book) -> None:
-        """Store all the rows or none. `book` is as of the last row until this first awaits."""
+    async def append(self, rows: list[Row], book: Book) -> str | None:
+        """Store all the rows or none. `book` is as of the last row until this first awaits.
+
+        Returns a warning while it is running out of room.
+        """
 
 
 class Ledger:
@@ -39,12 +45,22 @@ class Ledger:
         return len(self._pending)
 
     def now(self) -> float:
-        """Never earlier than the last event, whatever the host's clock does."""
+        """Never earlier than the last event."""
         return max(self.clock.now(), self.book.at)
+
+    def follow_clock(self) -> bool:
+        """Go back with a clock that was set back: waiting for it to catch up would stop every exit."""
+        at = self.clock.now()
+        if stepped := self.book.at - at > CLOCK_SLACK_S:
+            self._record(ClockSteppedBack(self.book.at - at), at)
+        return stepped
 
     def record(self, event: Event) -> None:
         """Events recorded with no await between them are committed together."""
-        seq, at = self.book.seq + 1, self.now()
+        self._record(event, self.now())
+
+    def _record(self, event: Event, at: float) -> None:
+        seq = self.book.seq + 1
         row = (seq, at, type(event).__name__, event.ref, self._encode(event))
         try:
             line = fold(self.book, seq, at, event)
@@ -73,9 +89,10 @@ class Ledger:
             if not (rows := self._pending[:]):
                 return
             try:
-                await self._sink.append(rows, self.book)
+                warning = await self._sink.append(rows, self.book)
             except JournalError as error:
                 self.alert("journal", f"{error}. No order can be sent, exits included, until it is mended")
                 raise
             del self._pending[: len(rows)]
             self.alert("journal", None)
+            self.alert("disk", warning)

@@ -53,6 +53,9 @@ class Scheduler:
         try:
             while not self._stopping:
                 self.wake.clear()
+                if not self.lockstep and ledger.follow_clock():
+                    tick_at = self._analyse_at = -inf
+                    self._retry_at.clear()
                 now = ledger.now()
                 if now >= tick_at:
                     await self._guarded("tick", engine.tick)

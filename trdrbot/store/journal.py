@@ -17,7 +17,7 @@ from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.store.schema import APPLICATION_ID, MIGRATIONS
 
 # Raise this when the book's fields or any event's `apply` change: older checkpoints are then refolded.
-BOOK_SHAPE = "1"
+BOOK_SHAPE = "2"
 PAGE = 2000
 
 E = TypeVar("E", bound=Event, covariant=True)
@@ -90,7 +90,7 @@ class Journal:
         return found[-1].event if found else None
 
     async def seq_at(self, at: float) -> int:
-        """The last event at or before a moment. Times never fall, so this bisects without an index."""
+        """The last event at or before a moment. Times fall only if the clock was set back, so this bisects."""
         low, high = 0, await self.last_seq()
         while low < high:
             middle = (low + high + 1) // 2

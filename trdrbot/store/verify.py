@@ -13,6 +13,7 @@ from trdrbot.engine.events.base import Event, fold
 from trdrbot.engine.events.deciding import Decided, Weighed
 from trdrbot.engine.events.orders import OrderFilled, OrderSent
 from trdrbot.engine.events.positions import PositionClosed
+from trdrbot.engine.events.ticks import ClockSteppedBack
 from trdrbot.engine.trading import sight
 from trdrbot.engine.trading.judgement import judge
 from trdrbot.store.journal import Journal
@@ -101,7 +102,7 @@ async def verify(journal: Journal) -> Verification:
     if (check := (await journal.rows("PRAGMA quick_check(1)"))[0][0]) != "ok":
         result.fail(0, f"SQLite finds the file damaged: {check}")
     async for seq, at, event in journal.events(until=until):
-        if seq != book.seq + 1 or at < book.at:
+        if seq != book.seq + 1 or (at < book.at and not isinstance(event, ClockSteppedBack)):
             result.fail(seq, "events are missing or out of order here")
         try:
             if weighed and isinstance(event, Decided):

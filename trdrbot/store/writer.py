@@ -13,10 +13,12 @@ from trdrbot.engine.book.state import Book
 from trdrbot.engine.ledger import JournalError, Row
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.store.journal import BOOK_SHAPE, Journal, connected
+from trdrbot.store.reserve import Reserve
 from trdrbot.store.schema import APPLICATION_ID, MIGRATIONS
 
 CHECKPOINT_EVERY = 1500
 _KEEP_NOTE = "INSERT OR REPLACE INTO notes VALUES (?, ?)"
+_KEEP_CHECKPOINT = "INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?)"
 
 
 class JournalWriter(Journal):
@@ -24,7 +26,9 @@ class JournalWriter(Journal):
         super().__init__(path, db)
         # Notes stored in the same transaction as each batch, so that they and the events never part.
         self.companions: dict[str, Callable[[], bytes]] = {}
+        self.reserve: Reserve | None = None
         self._checkpointed = 0
+        self._in_doubt = False
 
     async def prepare(self, survive_power_loss: bool) -> None:
         version = await self.format()
@@ -45,31 +49,49 @@ class JournalWriter(Journal):
     async def keep_note(self, name: str, value: bytes) -> None:
         await self.db.execute(_KEEP_NOTE, (name, value))
 
-    async def append(self, rows: list[Row], book: Book) -> None:
-        seq, db = book.seq, self.db
+    async def append(self, rows: list[Row], book: Book) -> str | None:
+        seq, reserve = book.seq, self.reserve
         notes = [(name, save()) for name, save in self.companions.items()]
         due = seq - self._checkpointed >= CHECKPOINT_EVERY
         checkpoint = zlib.compress(msgspec.json.encode(book), 1) if due else None
+        while error := await self._store(rows, notes, checkpoint):
+            if not (reserve and reserve.release()):
+                raise JournalError(f"cannot write the journal: {error}")
+        if checkpoint:
+            self._checkpointed = seq
+        return reserve.warning() if reserve else None
+
+    async def _store(
+        self, rows: list[Row], notes: list[tuple[str, bytes]], checkpoint: bytes | None
+    ) -> sqlite3.Error | None:
+        seq, db = rows[-1][0], self.db
         try:
             await db.execute("BEGIN IMMEDIATE")
+            if self._in_doubt:
+                # A commit can report an error and yet have happened.
+                [(stored,)] = await db.execute_fetchall("SELECT coalesce(max(seq), 0) FROM events")
+                rows = [row for row in rows if row[0] > stored]
             await db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?)", rows)
             if notes:
                 await db.executemany(_KEEP_NOTE, notes)
             if checkpoint:
-                await db.execute("INSERT INTO checkpoints VALUES (?, ?, ?)", (seq, BOOK_SHAPE, checkpoint))
+                await db.execute(_KEEP_CHECKPOINT, (seq, BOOK_SHAPE, checkpoint))
             await db.commit()
         except sqlite3.Error as error:
+            self._in_doubt = True
             with suppress(sqlite3.Error):
                 await db.rollback()
-            raise JournalError(f"cannot write the journal: {error}") from None
-        if checkpoint:
-            self._checkpointed = seq
+            return error
+        self._in_doubt = False
+        return None
 
 
 @asynccontextmanager
 async def write_journal(path: Path, *, survive_power_loss: bool = True) -> AsyncIterator[JournalWriter]:
-    """Creates or migrates the journal. A simulation can skip the fsync: it loses only work it can redo."""
+    """Creates or migrates the journal. A simulation needs no fsync or reserve: it can redo what it loses."""
     async with connected(path, "rwc") as db:
         journal = JournalWriter(path, db)
         await journal.prepare(survive_power_loss)
+        if survive_power_loss:
+            journal.reserve = Reserve(path.with_name(f"{path.name}.reserve"))
         yield journal

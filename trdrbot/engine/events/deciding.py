@@ -10,6 +10,7 @@ from trdrbot.engine.terms.thesis import View
 RECENT_DECISIONS = 60
 MAX_BOUNCES = 3
 MAX_FAILURES = 3
+SPENT = ("ticketed", "held", "superseded", "closed")
 
 
 class Weighed(Event, frozen=True):
@@ -61,7 +62,9 @@ class Decided(Event, frozen=True):
         book.tickets.pop(decision.id, None)
         if self.ticket:
             book.tickets[self.ticket.id] = self.ticket
-        if entry := book.theses.get(decision.thesis):
+        entry = book.theses.get(decision.thesis)
+        # Once a thesis has its trade, only that decision may say otherwise.
+        if entry and (entry.status not in SPENT or entry.decision == decision.id):
             entry.decision, entry.note, entry.roads = decision.id, decision.reason, self.roads or entry.roads
             entry.bounces += self.bounced
             entry.failures += decision.outcome == "failed"

@@ -14,7 +14,9 @@ from trdrbot.engine.terms.market import Quote, Spot
 from trdrbot.engine.terms.orders import OrderLeg
 from trdrbot.engine.terms.thesis import Invalidation
 
-Cause = Literal["traded elsewhere", "assigned", "exercised", "expired", "settled", "delivered", "vanished"]
+Cause = Literal[
+    "traded elsewhere", "assigned", "exercised", "expired", "settled", "delivered", "netted", "vanished",
+]  # fmt: skip
 
 
 class PositionEvent(Event, frozen=True):
@@ -38,6 +40,7 @@ class ExitFired(PositionEvent, frozen=True):
     def apply(self, book: Book) -> None:
         position = book.positions[self.position]
         position.closing, position.closing_note, position.closing_since = self.reason, self.note, book.at
+        position.leg_by_leg &= self.reason is not None
 
     def tell(self, book: Book) -> str:
         return f"{self.label(book)} " + (

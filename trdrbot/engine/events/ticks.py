@@ -40,7 +40,10 @@ class Ticked(Event, frozen=True, array_like=True, gc=False):
         pnl_usd = performance.realised_usd
         for position in positions.values():
             pnl_usd += position.cash_usd + position.mark.value_usd
-        performance.previous_pnl_usd, performance.pnl_usd = performance.pnl_usd, pnl_usd
+        # A tick that marked nothing, such as one after the close, is no second look at the last mark.
+        if self.marks or not positions:
+            performance.previous_pnl_usd = performance.pnl_usd
+        performance.pnl_usd = pnl_usd
         held = len(book.holdings)
         book.pulse("reconciler").beat(at, held, 0 if book.mismatch else held, self.doubt, self.next_at)
         book.pulse("exits").beat(at, self.watched, len(self.marks), "", self.next_at)
@@ -76,6 +79,30 @@ class DayBegan(Event, frozen=True):
                 del seen[key]
         held = {position.underlying for position in book.positions.values()}
         book.dossiers = {name: dossier for name, dossier in book.dossiers.items() if name in held}
+
+
+class ClockSteppedBack(Event, frozen=True):
+    """The one event that is earlier than the event before it. Running timers keep their ages."""
+
+    topic = "engine"
+    by_s: float
+
+    def apply(self, book: Book) -> None:
+        by_s = self.by_s
+        for intent in book.intents.values():
+            intent.rejected_at -= by_s
+            if order := intent.order:
+                order.sent_at -= by_s
+                order.changed_at -= by_s
+        for position in book.positions.values():
+            position.closing_since -= by_s
+        book.traded_at = {symbol: at - by_s for symbol, at in book.traded_at.items()}
+        book.entry_orders_at = [at - by_s for at in book.entry_orders_at]
+        book.ticked_at -= by_s
+        book.mismatch = None
+
+    def tell(self, book: Book) -> str:
+        return f"the host's clock went back {self.by_s:,.0f} s"
 
 
 class DossierRead(Event, frozen=True):

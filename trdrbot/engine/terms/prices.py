@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
-from trdrbot.engine.terms.market import Quote
+from trdrbot.engine.terms.market import Quote, Spot
 from trdrbot.engine.terms.orders import OrderLeg
 
 STALE_AFTER_S = 900
+# A feed restamps a quote only when it changes, and one this cheap may not change all day.
+WING_ASK = 0.15
+WING_STALE_AFTER_S = 7 * 3600
 
 
 def mid_and_natural(legs: Sequence[OrderLeg], quotes: Sequence[Quote]) -> tuple[float, float]:
@@ -22,5 +25,14 @@ def net_price(price: float) -> str:
 
 
 def usable(quote: Quote, now: float) -> bool:
-    """Sane and recent. A far wing's quote can stand for minutes, and may have no bid. NaN fails."""
-    return 0 <= quote.bid <= quote.ask < 1e6 and quote.ask > 0 and now - quote.at <= STALE_AFTER_S
+    """Sane and recent. A far wing may have no bid. NaN fails."""
+    ask = quote.ask
+    return (
+        0 <= quote.bid <= ask < 1e6
+        and ask > 0
+        and (now - quote.at <= (WING_STALE_AFTER_S if ask <= WING_ASK else STALE_AFTER_S))
+    )
+
+
+def usable_spot(spot: Spot | None, now: float) -> Spot | None:
+    return spot if spot is not None and 0 < spot.price < 1e6 and now - spot.at <= STALE_AFTER_S else None

@@ -6,6 +6,8 @@ from trdrbot.engine.events.positions import PositionClosed, ThesisHeld, ThesisRe
 from trdrbot.engine.ledger import Ledger
 from trdrbot.engine.terms.orders import OrderLeg, intent_id
 
+FLATTENED = "the operator flattened the book"
+
 
 def next_close(position: Position) -> tuple[tuple[OrderLeg, ...], int] | None:
     """Whole structures first, then shorts, then shares, and last the longs that covered them."""
@@ -35,6 +37,13 @@ def begin_exits(ledger: Ledger) -> None:
         elif close := next_close(position):
             name = intent_id(position.decided_at, position.id, position.exits_begun + 1)
             ledger.record(IntentFormed(position.id, name, *close))
+
+
+def withdraw_entries(ledger: Ledger, reason: str) -> None:
+    """Whatever fills of an entry withdrawn as `FLATTENED` is closed too, so no other reason replaces that."""
+    for intent in ledger.book.intents.values():
+        if intent.ticket and intent.withdrawn != FLATTENED:
+            ledger.record(IntentWithdrawn(intent.position, intent.id, reason))
 
 
 def hold_thesis(ledger: Ledger, position: Position) -> None:

@@ -1,5 +1,7 @@
 """Explain holdings that left the account without an order of ours."""
 
+from itertools import permutations
+
 from trdrbot.engine.book.positions import Position
 from trdrbot.engine.book.state import Book
 from trdrbot.engine.broker.port import MarketData
@@ -39,17 +41,32 @@ class Departures:
     def _missing(self, position: Position) -> dict[str, int]:
         return shortfall(self._ledger.book, position, self._holdings)
 
-    async def explain(self, position: Position, overdue: bool) -> None:
-        # Options first: what they delivered decides whether any shares are missing.
+    async def explain(self, positions: list[Position], overdue: bool) -> None:
+        # Every option first: what they delivered decides whether any shares are missing.
+        for position in positions:
+            await self._explain_options(position)
+        for position in positions:
+            if not any(map(contract_of, self._missing(position))):
+                self._from_activities(position, position.underlying)
+            for symbol, change in self._missing(position).items() if overdue else ():
+                self._ledger.record(HoldingChanged(position.id, symbol, change, None, "vanished"))
+        self._net_shares()
+
+    def _net_shares(self) -> None:
+        """The broker nets one position's long shares with another's short, leaving neither any to trade."""
+        for long, short in permutations(self._ledger.book.positions.values(), 2):
+            name = long.underlying
+            if (shares := min(long.holdings.get(name, 0), -short.holdings.get(name, 0))) > 0:
+                price = long.mark.spot.price
+                self._ledger.record(HoldingChanged(long.id, name, -shares, price, "netted"))
+                self._ledger.record(HoldingChanged(short.id, name, shares, price, "netted"))
+
+    async def _explain_options(self, position: Position) -> None:
         for symbol in [symbol for symbol in self._missing(position) if contract_of(symbol)]:
             self._from_activities(position, symbol)
         for symbol, change in self._missing(position).items():
             if contract := contract_of(symbol):
                 await self._infer(position, contract, change)
-        if not any(map(contract_of, self._missing(position))):
-            self._from_activities(position, position.underlying)
-        for symbol, change in self._missing(position).items() if overdue else ():
-            self._ledger.record(HoldingChanged(position.id, symbol, change, None, "vanished"))
 
     def _from_activities(self, position: Position, symbol: str) -> None:
         ledger, contract = self._ledger, contract_of(symbol)

@@ -13,7 +13,7 @@ from trdrbot.engine.terms.sessions import open_session
 from trdrbot.engine.trading import steps
 from trdrbot.engine.trading.closing import begin_exits, retire_flat
 from trdrbot.engine.trading.tracking import Tracker
-from trdrbot.engine.trading.walk import STEP_S
+from trdrbot.engine.trading.walk import step_s
 
 
 async def _together(calls: Iterable[Awaitable[None]]) -> None:
@@ -29,59 +29,74 @@ class Executor:
         self._broker = broker
         self._tracker = Tracker(ledger, broker)
         self._worked_at = -inf
-        self._worked_on: set[str] = set()
+        # Each intent at the last step, and whether it had been withdrawn.
+        self._worked_on: set[tuple[str, bool]] = set()
 
     def due_at(self, now: float) -> float:
         """Intents step on their own timer while the market is open. Otherwise ticks look after them."""
         intents = self._ledger.book.intents
         if not intents or not open_session(now):
             return inf
-        return self._worked_at + STEP_S if intents.keys() <= self._worked_on else now
+        if now < self._worked_at or not self._in_hand() <= self._worked_on:
+            return now
+        return self._worked_at + step_s(self._ledger.book)
+
+    def _in_hand(self) -> set[tuple[str, bool]]:
+        return {(intent.id, bool(intent.withdrawn)) for intent in self._ledger.book.intents.values()}
 
     def _live(self) -> list[Intent]:
         return [intent for intent in self._ledger.book.intents.values() if intent.order]
 
     async def listen(self) -> None:
         """Book what has become of the orders that are out."""
-        await _together(self._tracker.ask(intent) for intent in self._live())
+        await _together(
+            self._tracker.ask(intent) for intent in self._live() if self._tracker.worth_asking(intent)
+        )
 
     async def work(self) -> None:
-        ledger, intents = self._ledger, self._ledger.book.intents
-        self._worked_at, self._worked_on = ledger.now(), set(intents)
+        self._worked_on = self._in_hand()
+        try:
+            await self._step()
+        finally:
+            # Counted from the end, so that however slow the broker, each order has had its whole step.
+            self._worked_at = self._ledger.now()
+
+    async def _step(self) -> None:
+        ledger, book = self._ledger, self._ledger.book
         await self.listen()
+        self.tidy()
+        if not (book.intents and open_session(ledger.now())):
+            return
+        self._worked_on, intents = self._in_hand(), list(book.intents.values())
+        names = {intent.underlying for intent in intents}
+        symbols = {leg.symbol for intent in intents for leg in intent.legs}
+        survey = await self._broker.survey(symbols - names, names)
+        await _together(
+            self._tracker.cancel(i) for i in self._live() if steps.should_cancel(ledger, i, survey)
+        )
+        # Any intent formed since the survey has no quotes in it, and waits for the next step.
+        await self._send(intents, survey)
+        self.tidy()
+
+    def tidy(self) -> None:
+        """End the intents that are done, retire what is flat, and begin the exits that are due."""
+        ledger = self._ledger
         trading = open_session(ledger.now()) is not None
-        self._tidy(trading)
-        if trading and intents:
-            self._worked_on |= intents.keys()
-            survey = await self._broker.survey(
-                {leg.symbol for intent in intents.values() for leg in intent.legs}
-                - {i.underlying for i in intents.values()},
-                {intent.underlying for intent in intents.values()},
-            )
-            await _together(
-                self._tracker.cancel(i) for i in self._live() if steps.should_cancel(ledger, i, survey)
-            )
-            await self._send(survey)
-            self._tidy(trading)
-
-    def _tidy(self, trading: bool) -> None:
-        for intent in list(self._ledger.book.intents.values()):
-            if not intent.order:
-                steps.end_if_done(self._ledger, intent, trading)
-        retire_flat(self._ledger)
-        if trading:
-            begin_exits(self._ledger)
-
-    async def _send(self, survey: Survey) -> None:
-        ledger, sending = self._ledger, []
         for intent in list(ledger.book.intents.values()):
-            if intent.id not in self._worked_on:
-                continue  # formed since the survey, which therefore has no quotes for it
+            if not intent.order:
+                steps.end_if_done(ledger, intent, trading)
+        retire_flat(ledger)
+        if trading:
+            begin_exits(ledger)
+
+    async def _send(self, intents: list[Intent], survey: Survey) -> None:
+        ledger, sending = self._ledger, []
+        for intent in intents:
             order = intent.order
             if not order and (sent := steps.next_order(ledger, intent, survey)):
                 ledger.record(sent)
                 sending.append((intent, False))
-            elif order and intent.id in self._tracker.not_found and steps.may_resend(ledger, intent, survey):
+            elif order and self._tracker.missing(intent) and steps.may_resend(ledger, intent, survey):
                 ledger.record(OrderSent(intent.position, intent.id, order.request, order.spot, order.quotes))
                 sending.append((intent, True))
         if not sending:

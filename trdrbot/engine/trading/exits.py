@@ -6,7 +6,7 @@ from trdrbot.engine.book.positions import Position
 from trdrbot.engine.events.positions import ExitFired
 from trdrbot.engine.ledger import Ledger
 from trdrbot.engine.terms.exits import LOCKED, ExitReason
-from trdrbot.engine.terms.prices import STALE_AFTER_S, net_price
+from trdrbot.engine.terms.prices import STALE_AFTER_S, net_price, usable
 from trdrbot.engine.terms.sessions import Session
 from trdrbot.engine.trading.locked import SWEEP_LEAD_S, due_by_calendar, sweep_time
 from trdrbot.engine.trading.marks import PRINTS
@@ -25,6 +25,8 @@ def run_exits(ledger: Ledger, session: Session, now: float, next_look: float) ->
                 ledger.record(ExitFired(position.id, reason, note))
         mark = position.mark
         blind = now - max(min(mark.at, mark.spot.at), session.opens) > STALE_AFTER_S and not position.closing
+        if blind and now - mark.spot.at <= STALE_AFTER_S:
+            blind = not all(usable(quote, now) for quote in mark.quotes)
         if blind or book.alerts:
             text = (
                 f"#{position.id} {position.underlying} has no usable quotes, so its price rules cannot fire"

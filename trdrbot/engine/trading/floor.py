@@ -19,6 +19,7 @@ from trdrbot.engine.trading.judgement import judge
 from trdrbot.engine.trading.sense import senseless
 
 _GONE = Refusal("position", "that position is no longer open")
+_SETTLED = "the thesis was resolved or voided while it was being decided"
 
 
 class Floor:
@@ -34,7 +35,8 @@ class Floor:
 
     async def decide(self, thesis: int, answer: Answer) -> Decision:
         ledger = self._ledger
-        entry = ledger.book.theses[thesis]
+        if not (entry := ledger.book.theses.get(thesis)):
+            return self.fail(thesis, answer.by, _SETTLED, answer.consultation)
         stated = entry.thesis.stated
         try:
             await self._dossiers.read(stated.underlying)
@@ -42,6 +44,8 @@ class Floor:
             chain = await self._data.chain(stated.underlying, stated.expiry)
         except BrokerError as error:
             return self.fail(thesis, answer.by, f"the market could not be read: {error}", answer.consultation)
+        if thesis not in ledger.book.theses:
+            return self.fail(thesis, answer.by, _SETTLED, answer.consultation)
         # No await from here on: the caps that sized this ticket are the caps that reserve it.
         weighed, decided = judge(ledger.book, ledger.now(), entry, answer, chain, closes)
         ledger.record(weighed)
@@ -52,11 +56,12 @@ class Floor:
 
     def fail(self, thesis: int, by: str, reason: str, consultation: int | None = None) -> Decision:
         book = self._ledger.book
+        entry = book.theses.get(thesis)
         decision = Decision(
             id=book.last_decision + 1,
             at=self._ledger.now(),
             thesis=thesis,
-            underlying=book.theses[thesis].thesis.stated.underlying,
+            underlying=entry.thesis.stated.underlying if entry else "",
             outcome="failed",
             reason=one_line(reason),
             by=by,

@@ -14,7 +14,7 @@ from trdrbot.engine.terms.contracts import MAX_LEGS, MULTIPLIER, contract_of
 from trdrbot.engine.terms.exits import ExitRules
 from trdrbot.engine.terms.market import Quote
 from trdrbot.engine.terms.orders import OrderLeg
-from trdrbot.engine.terms.prices import mid_and_natural, usable
+from trdrbot.engine.terms.prices import mid_and_natural, usable, usable_spot
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.terms.thesis import Invalidation
 from trdrbot.engine.terms.worth import worth_bounds
@@ -28,12 +28,14 @@ def name_behind(symbol: str) -> str:
 async def count(ledger: Ledger, data: MarketData, holdings: dict[str, int]) -> None:
     """Record the foreign holdings with what each name could lose from here. Shares can lose all their value."""
     options = [symbol for symbol in holdings if contract_of(symbol)]
-    stocks = holdings.keys() - options
+    stocks, before = holdings.keys() - options, dict(ledger.book.foreign)
     try:
         quotes = await data.quotes(options) if options else {}
         spots = await data.spots(stocks) if stocks else {}
     except BrokerError:
         quotes, spots = {}, {}
+    if ledger.book.foreign != before:
+        return  # adopted meanwhile, so these are no longer all foreign
     quotes |= {name: Quote(spot.price, spot.price, spot.at) for name, spot in spots.items()}
     by_name: dict[str, dict[str, int]] = defaultdict(dict)
     for symbol, quantity in holdings.items():
@@ -51,7 +53,7 @@ def _risk_usd(name: str, held: dict[str, int], quotes: dict[str, Quote]) -> floa
     value = 0.0
     for symbol, quantity in held.items():
         contract = contract_of(symbol)
-        if symbol not in quotes or not quotes[symbol].mid >= 0 or (contract and contract.adjusted):
+        if symbol not in quotes or not 0 <= quotes[symbol].mid < inf or (contract and contract.adjusted):
             return None
         value += quantity * quotes[symbol].mid * (MULTIPLIER if contract else 1)
         if contract:
@@ -66,9 +68,9 @@ def _risk_usd(name: str, held: dict[str, int], quotes: dict[str, Quote]) -> floa
 async def adopt(ledger: Ledger, data: MarketData, name: str) -> int:
     """Take over a name's foreign options at today's mid. Only the locked exits apply until rules are set."""
     book = ledger.book
-    held = {s: n for s, n in sorted(book.foreign.items()) if contract_of(s) and name_behind(s) == name}
+    held = {s: n for s, n in sorted(book.foreign.items()) if (c := contract_of(s)) and c.root == name}
     if not held:
-        raise BadInput(f"there are no foreign options on {name} to adopt")
+        raise BadInput(f"there are no standard foreign options on {name} to adopt")
     quoted, spots = await data.quotes(held), await data.spots([name])
     lots, now = gcd(*held.values()), ledger.now()
     legs = tuple(OrderLeg(symbol, quantity // lots) for symbol, quantity in held.items())
@@ -83,7 +85,7 @@ async def adopt(ledger: Ledger, data: MarketData, name: str) -> int:
         raise BadInput(f"{name} is not one structure of one expiry, at most {MAX_LEGS} legs and bounded loss")
     if ours & held.keys() or any(book.foreign.get(symbol) != quantity for symbol, quantity in held.items()):
         raise BadInput(f"{name} shares a contract with an open position, or has just changed")
-    if len(quotes) < len(legs) or name not in spots:
+    if len(quotes) < len(legs) or not usable_spot(spots.get(name), now):
         raise BadInput(f"{name} has no usable quotes just now")
     number, (mid, natural) = book.last_decision + 1, mid_and_natural(legs, quotes)
     position = Position(

@@ -18,6 +18,8 @@ SPREADS_LEVEL = 3
 BUYING_POWER_SHARE = 0.9
 # Failing these sends the thesis back to the inbox: the price moved, not the case for the trade.
 BOUNCING = frozenset({"quotes", "price band", "ticket age", "fill"})
+# While an exit is stuck, or the engine cannot watch or record what it holds, it takes on no more.
+BARRING_ALERTS = ("exit/", "tick", "executor", "journal", "disk")
 
 
 class Check(NamedTuple):
@@ -61,7 +63,7 @@ def account_checks(book: Book, now: float) -> Iterator[Check]:
         f"no entries while closed, or in the first or last {limits.edge_minutes} minutes",
     )
 
-    stuck = next((line.text for key, line in book.alerts.items() if key.startswith("exit/")), "")
+    stuck = next((line.text for key, line in book.alerts.items() if key.startswith(BARRING_ALERTS)), "")
     doubt = book.doubt or ("holdings differ from the broker's" if book.mismatch else stuck)
     if not doubt and book.risk_usd() is None:
         doubt = "a holding that trdrbot did not open has unbounded or unknown risk"
@@ -106,11 +108,13 @@ def entry_checks(
     yield from account_checks(book, now)
     yield Check(
         "ticket age",
-        now - ticket.at <= TICKET_LIFE_S,
+        0 <= now - ticket.at <= TICKET_LIFE_S,
         f"{now - ticket.at:.0f} s",
         f"at most {TICKET_LIFE_S} s",
         "the ticket ran out before it filled",
     )
+    live = ticket.thesis.id in book.theses
+    yield Check("thesis", live, "open" if live else "settled", "open", "the thesis was resolved or voided")
     good = [quote for quote in quotes if quote and usable(quote, now)]
     yield Check(
         "quotes",

@@ -9,7 +9,7 @@ from trdrbot.engine.book.decisions import Answer, Decision, Road
 from trdrbot.engine.book.inbox import Entry
 from trdrbot.engine.book.orders import Ticket
 from trdrbot.engine.book.state import Book
-from trdrbot.engine.events.deciding import Decided, Weighed
+from trdrbot.engine.events.deciding import SPENT, Decided, Weighed
 from trdrbot.engine.pricing.distribution import fit_market
 from trdrbot.engine.risk.weighing import weigh
 from trdrbot.engine.terms.candidates import Candidate, Purse, Weighing
@@ -100,7 +100,7 @@ def _thesis_checks(
     book: Book, now: float, entry: Entry, answer: Answer, weighing: Weighing
 ) -> Iterator[Check]:
     thesis = entry.thesis
-    spent = entry.status in ("ticketed", "held", "superseded", "closed")
+    spent = entry.status in SPENT
     yield Check("one trade", not spent, entry.status, "not yet traded", "this thesis already has its trade")
     paused = book.paused and not answer.approved_lots
     yield Check("pause", not paused, "on" if paused else "off", "off", "entries are paused")

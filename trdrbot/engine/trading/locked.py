@@ -44,9 +44,6 @@ def due_by_calendar(
         return "expiry", f"must be flat before it expires on {position.expiry:%d %b}"
     if (deadline := book.limits.deadline) and next_look > sweep_time(deadline, book.daily):
         return "deadline", f"everything closes by {deadline:%d %b}"
-    days_left = position.rules.days_left
-    if days_left is not None and (position.expiry - today).days <= days_left:
-        return "time", f"{(position.expiry - today).days} days to expiry"
     dossier = book.dossiers.get(position.underlying)
     for action in dossier.actions if dossier else ():
         if action.kind == "dividend" and action.ex_date == _next_day(today):
@@ -56,6 +53,9 @@ def due_by_calendar(
             )
             if why := dividend_at_risk(held, mark.spot.price, [action]):
                 return "dividend", why
+    days_left = position.rules.days_left
+    if days_left is not None and (position.expiry - today).days <= days_left:
+        return "time", f"{(position.expiry - today).days} days to expiry"
     return None
 
 

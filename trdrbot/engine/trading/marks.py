@@ -4,7 +4,7 @@ from trdrbot.engine.book.positions import Mark, Position, structure_of
 from trdrbot.engine.terms.contracts import MULTIPLIER
 from trdrbot.engine.terms.exits import ExitReason
 from trdrbot.engine.terms.orders import Survey
-from trdrbot.engine.terms.prices import STALE_AFTER_S, usable
+from trdrbot.engine.terms.prices import STALE_AFTER_S, usable, usable_spot
 from trdrbot.engine.terms.worth import worth_at
 
 # Distinct fresh quotes that a breach needs when nothing else confirms it.
@@ -19,9 +19,7 @@ INCREDIBLE_MOVE = 0.2
 def mark_position(position: Position, survey: Survey, now: float, daily: bool) -> Mark | None:
     """The new mark, or None when nothing about the position was quoted. `prints` is full once a rule fires."""
     last, held, quoted = position.mark, position.holdings, survey.quotes
-    spot = survey.spots.get(position.underlying)
-    if spot is None or not (spot.price > 0 and now - spot.at <= STALE_AFTER_S):
-        spot = last.spot
+    spot = usable_spot(survey.spots.get(position.underlying), now) or last.spot
     price = spot.price
 
     quotes, mid, spread, value, at = [], 0.0, 0.0, 0.0, 0.0
@@ -49,7 +47,8 @@ def mark_position(position: Position, survey: Survey, now: float, daily: bool) -
     else:
         value_usd = value * MULTIPLIER + held.get(position.underlying, 0) * price
 
-    fresh = at > last.at
+    # One stamp from the future must not make every later quote look old.
+    fresh = at > last.at or now < last.at != at
     # A high must be seen twice before a trailing stop hangs from it.
     peak = max(last.peak, mid if daily else min(mid, last.mid)) if fresh else last.peak
     level = _level_breach(position, price)
@@ -59,7 +58,8 @@ def mark_position(position: Position, survey: Survey, now: float, daily: bool) -
         calm_spot = price if fresh else last.calm_spot
         return Mark(position.id, at, spot, quotes, mid, value_usd, peak, calm_spot)
 
-    new, since = (spot.at > last.spot.at, last.spot.at) if level else (fresh, last.at)
+    since = last.spot.at if level else last.at
+    new = (spot.at > since or now < since != spot.at) if level else fresh
     prints = (last.prints if last.breach == breach and now - since <= STALE_AFTER_S else 0) + new
     credible = abs(price / last.spot.price - 1) < INCREDIBLE_MOVE
     if level:

@@ -19,6 +19,10 @@ VANISHED_AFTER_S = 300
 LOOK_BACK = timedelta(days=14)
 
 
+def _symbols(position: Position) -> set[str]:
+    return {position.underlying, *(leg.symbol for leg in position.legs)}
+
+
 class Reconciler:
     def __init__(self, ledger: Ledger, broker: Broker, dossiers: Dossiers) -> None:
         self._ledger = ledger
@@ -47,17 +51,17 @@ class Reconciler:
         if not book.mismatch:
             ledger.alert("mismatch", None)
 
-    def _in_motion(self) -> set[str]:
-        """Every symbol of a name with an order out or a fill just booked: the two views cannot agree yet."""
+    def _trading(self) -> set[str]:
+        """Symbols with an order out or a fill just booked, on which the two views cannot agree yet."""
         book, now = self._ledger.book, self._ledger.now()
-        owners = [(intent.underlying, intent.legs) for intent in book.intents.values()]
-        owners += [(p.underlying, p.legs) for p in book.positions.values()]
-        recent = {symbol for symbol, at in book.traded_at.items() if now - at < GRACE_S}
-        moving = {intent.underlying for intent in book.intents.values() if intent.order}
-        moving |= {
-            name for name, legs in owners if name in recent or any(leg.symbol in recent for leg in legs)
-        }
-        return recent | moving | {leg.symbol for name, legs in owners if name in moving for leg in legs}
+        out = {leg.symbol for intent in book.intents.values() if intent.order for leg in intent.legs}
+        return out | {symbol for symbol, at in book.traded_at.items() if now - at < GRACE_S}
+
+    def _in_motion(self) -> set[str]:
+        """Those, with the other legs and the shares of the positions that they belong to."""
+        trading = self._trading()
+        positions = self._ledger.book.positions.values()
+        return trading.union(*(symbols for p in positions if (symbols := _symbols(p)) & trading))
 
     def _differences(self, holdings: dict[str, int]) -> dict[str, int]:
         ours = self._ledger.book.holdings
@@ -68,10 +72,10 @@ class Reconciler:
         }
 
     async def _repair(self, holdings: dict[str, int], overdue: bool) -> None:
-        ledger, book, moving = self._ledger, self._ledger.book, self._in_motion()
+        ledger, book, trading = self._ledger, self._ledger.book, self._trading()
 
         def short() -> list[Position]:
-            settled = (p for p in book.positions.values() if p.underlying not in moving)
+            settled = (p for p in book.positions.values() if not _symbols(p) & trading)
             return [p for p in settled if shortfall(book, p, holdings)]
 
         # A split makes every leg vanish, so rule that out before reading anything into it.
@@ -82,12 +86,17 @@ class Reconciler:
             today = day_of(ledger.now())
             since = max(today - LOOK_BACK, min(day_of(position.decided_at) for position in positions))
             departures = Departures(ledger, self._broker, holdings, await self._broker.activities(since))
-            for position in positions:
-                before = dict(position.holdings)
-                await departures.explain(position, overdue)
-                if position.holdings and position.holdings != before and not position.intact:
-                    ledger.record(ExitFired(position.id, "broken", "a leg is gone, so the rest must go too"))
-            retire_flat(ledger)
+            before = [(position, dict(position.holdings)) for position in positions]
+            try:
+                await departures.explain(positions, overdue)
+            finally:
+                # A read that fails halfway must not leave what was already booked unwatched.
+                for position, held in before:
+                    if position.holdings and position.holdings != held and not position.intact:
+                        ledger.record(
+                            ExitFired(position.id, "broken", "a leg is gone, so the rest must go too")
+                        )
+                retire_flat(ledger)
         # Until our own positions are explained, new holdings may turn out to be part of them.
         if not short():
             others = dict(book.foreign)

@@ -2,21 +2,23 @@
 
 from trdrbot.engine.book.orders import Intent
 from trdrbot.engine.events.orders import IntentEnded, IntentWithdrawn, OrderSent
+from trdrbot.engine.events.positions import ExitFired
 from trdrbot.engine.ledger import Ledger
 from trdrbot.engine.terms.exits import LOCKED
 from trdrbot.engine.terms.market import Quote, Spot
 from trdrbot.engine.terms.orders import OrderRequest, Survey, client_order_id
-from trdrbot.engine.terms.prices import mid_and_natural, net_price, usable
+from trdrbot.engine.terms.prices import mid_and_natural, net_price, usable, usable_spot
 from trdrbot.engine.terms.refusal import Refusal
-from trdrbot.engine.terms.sessions import MINUTE_S
+from trdrbot.engine.terms.sessions import MINUTE_S, next_session
 from trdrbot.engine.trading import gates, tickets, walk
-from trdrbot.engine.trading.closing import next_close
+from trdrbot.engine.trading.closing import FLATTENED, next_close
 
 MAX_REJECTIONS = 3
 # An exit still unfilled after this many attempts is stuck: say so, and consider going leg by leg.
 STUCK_ATTEMPTS = 8
 # Going leg by leg may cost this much a leg beyond the structure's worth, unless a locked rule is closing it.
 LEGGING_COST = 0.05
+MISSING_ALERT_S = 3 * MINUTE_S
 
 
 def end_if_done(ledger: Ledger, intent: Intent, trading: bool) -> None:
@@ -26,9 +28,13 @@ def end_if_done(ledger: Ledger, intent: Intent, trading: bool) -> None:
             _end_entry(ledger, intent, refusal)
         return
     position = ledger.book.positions[intent.position]
-    if intent.filled or intent.withdrawn:
+    outdated = next_close(position) != (intent.legs, intent.remaining)
+    if intent.withdrawn or outdated:
+        ledger.record(IntentEnded(position.id, intent.id))
         ledger.alert(f"exit/{position.id}", None)
-    if intent.withdrawn or not trading or next_close(position) != (intent.legs, intent.remaining):
+        if position.holdings and not position.intact and not position.closing:
+            ledger.record(ExitFired(position.id, "broken", "a leg was closed before the exit was called off"))
+    elif not trading:
         ledger.record(IntentEnded(position.id, intent.id))
     elif intent.rejections >= MAX_REJECTIONS:
         _alert_exit(ledger, intent, f"the broker refuses the close ({intent.rejection})")
@@ -53,10 +59,10 @@ def _end_entry(ledger: Ledger, intent: Intent, refusal: Refusal | None) -> None:
     ledger.record(IntentEnded(intent.position, intent.id))
     if refusal and not intent.filled:
         tickets.void(ledger, intent.ticket, refusal)
-    if intent.filled or (refusal and refusal.gate == "broker"):
-        ledger.alert(
-            "entries", f"#{intent.position}: {refusal.reason}" if refusal and not intent.filled else None
-        )
+    if refusal and refusal.gate == "broker":
+        ledger.alert("entries", f"#{intent.position}: {refusal.reason}")
+    if intent.filled and intent.withdrawn == FLATTENED and not ledger.book.positions[intent.position].closing:
+        ledger.record(ExitFired(intent.position, "operator", FLATTENED))
 
 
 def _alert_exit(ledger: Ledger, intent: Intent, why: str) -> None:
@@ -67,27 +73,31 @@ def _entry_refusal(ledger: Ledger, intent: Intent, survey: Survey) -> Refusal | 
     assert intent.ticket
     if survey.account is None or survey.holdings is None:
         return Refusal("quotes", "the broker could not be read just before sending")
-    quotes, spot = [survey.quotes.get(leg.symbol) for leg in intent.legs], survey.spots.get(intent.underlying)
-    return gates.run(
-        gates.entry_checks(ledger.book, ledger.now(), intent.ticket, quotes, spot and spot.price)
-    )[1]
+    book, now = ledger.book, ledger.now()
+    # A holding made since the last tick is not in the book yet, and the broker would net it with ours.
+    if not intent.filled and any(leg.symbol in survey.holdings for leg in intent.legs):
+        return Refusal("overlap", "the account already holds one of these contracts", "held", "none")
+    quotes = [survey.quotes.get(leg.symbol) for leg in intent.legs]
+    spot = usable_spot(survey.spots.get(intent.underlying), now)
+    return gates.run(gates.entry_checks(book, now, intent.ticket, quotes, spot and spot.price))[1]
 
 
 def _held_at_broker(ledger: Ledger, intent: Intent, survey: Survey) -> bool:
     """Whether the broker holds what this would close. It guards option closes itself, but not shares."""
-    if survey.holdings is None:
-        return intent.legs[0].symbol != intent.underlying
-    position = ledger.book.positions[intent.position]
-    # All of the position must be there: if one leg has gone, what is safe to close has changed.
-    return all(
-        survey.holdings.get(symbol, 0) / quantity >= 1 for symbol, quantity in position.holdings.items()
-    )
+    name, positions, there = intent.underlying, ledger.book.positions, survey.holdings
+    if intent.legs[0].symbol == name:
+        # Shares are pooled, so another position's order must not be able to sell the same ones.
+        ours = sum(position.holdings.get(name, 0) for position in positions.values())
+        return there is not None and ours != 0 and there.get(name, 0) / ours >= 1
+    # Every leg must be there: if one has gone, what is safe to close has changed.
+    held = positions[intent.position].holdings
+    return there is None or all(there.get(symbol, 0) / held[symbol] >= 1 for symbol in held.keys() - {name})
 
 
 def _exit_market(ledger: Ledger, intent: Intent, survey: Survey) -> tuple[Spot, list[Quote], bool]:
     """Fresh quotes where there are some, or else the last mark's: an exit never waits for a quote."""
     position, now = ledger.book.positions[intent.position], ledger.now()
-    spot = survey.spots.get(intent.underlying, position.mark.spot)
+    spot = usable_spot(survey.spots.get(intent.underlying), now) or position.mark.spot
     fresh = {symbol: quote for symbol, quote in survey.quotes.items() if usable(quote, now)}
     fresh[intent.underlying] = Quote(spot.price, spot.price, spot.at)
     marked = {leg.symbol: quote for leg, quote in zip(position.legs, position.mark.quotes, strict=True)}
@@ -113,10 +123,10 @@ def should_cancel(ledger: Ledger, intent: Intent, survey: Survey) -> bool:
     if intent.withdrawn:
         return True
     waited_s = ledger.now() - order.sent_at
-    if intent.ticket:
-        return waited_s >= walk.STEP_S or ledger.book.halted
-    if waited_s < walk.STEP_S:
+    if waited_s < walk.step_s(ledger.book):
         return False
+    if intent.ticket:
+        return True
     if waited_s >= STUCK_ATTEMPTS * walk.STEP_S or intent.attempts > STUCK_ATTEMPTS:
         _alert_exit(ledger, intent, f"no fill at {net_price(order.request.limit)}")
     _, quotes, stale = _exit_market(ledger, intent, survey)
@@ -126,6 +136,7 @@ def should_cancel(ledger: Ledger, intent: Intent, survey: Survey) -> bool:
         or intent.attempts < STUCK_ATTEMPTS
         or _should_leg(ledger, intent, quotes, stale)
         or not _held_at_broker(ledger, intent, survey)
+        or next_close(ledger.book.positions[intent.position]) != (intent.legs, intent.remaining)
     )
 
 
@@ -156,7 +167,11 @@ def next_order(ledger: Ledger, intent: Intent, survey: Survey) -> OrderSent | No
         if intent.rejections >= MAX_REJECTIONS and ledger.now() - intent.rejected_at < MINUTE_S:
             return None
         if not _held_at_broker(ledger, intent, survey):
-            return None  # the reconciler will say what became of it
+            # The reconciler will usually say what became of it.
+            now, since = ledger.now(), ledger.book.positions[intent.position].closing_since
+            if now - max(since, next_session(now).opens) >= MISSING_ALERT_S:
+                _alert_exit(ledger, intent, "the broker does not show what there is to close")
+            return None
         spot, quotes, stale = _exit_market(ledger, intent, survey)
         if _should_leg(ledger, intent, quotes, stale):
             ledger.record(IntentEnded(intent.position, intent.id, leg_by_leg=True))

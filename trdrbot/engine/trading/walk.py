@@ -4,11 +4,14 @@ from math import ceil, floor
 
 from trdrbot.engine.book.orders import Intent
 from trdrbot.engine.book.positions import structure_of
+from trdrbot.engine.book.state import Book
 from trdrbot.engine.terms.market import Quote
 from trdrbot.engine.terms.prices import mid_and_natural
 from trdrbot.engine.terms.worth import worth_bounds
 
 STEP_S = 10
+# A step costs each order four requests, and the broker allows 200 a minute.
+STEP_S_AN_ORDER = 2
 ENTRY_STEPS = 4
 # An exit reaches the bid and ask at this attempt, and concedes more after it.
 EXIT_STEPS = 3
@@ -16,6 +19,10 @@ EXIT_STEPS = 3
 MOST_CONCEDED = 0.25
 LEAST_ROOM = 0.10
 MOST_CONCEDED_ON_SHARES = 0.02
+
+
+def step_s(book: Book) -> int:
+    return max(STEP_S, STEP_S_AN_ORDER * len(book.intents))
 
 
 def _cents_up(price: float) -> float:

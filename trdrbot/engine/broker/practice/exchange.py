@@ -140,12 +140,12 @@ class PracticeExchange(MarketReads):
         self._fill(order, quantity, prices)
         return order
 
-    def force_fill(self, client_id: str, lots: int) -> None:
-        """Fill lots of a resting order at bid and ask, whatever its limit."""
+    def force_fill(self, client_id: str, lots: int, prices: tuple[float, ...] | None = None) -> None:
+        """Fill lots of a resting order, whatever its limit: at `prices` (one a leg) or else at bid and ask."""
         order = self._edit().orders[client_id]
         if order.state != "working" or not 0 < lots <= order.remaining:
             raise ValueError(f"{client_id} does not have {lots} lots resting")
-        self._fill(order, lots, self._staged_prices(order.request.legs))
+        self._fill(order, lots, prices or self._staged_prices(order.request.legs))
 
     def split(self, underlying: str, ratio: float) -> None:
         """Rename what is held, `ratio` new shares for each old one. The market's prices do not change."""
