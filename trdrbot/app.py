@@ -1,6 +1,7 @@
 """The console's wiring: one link to the engine, a stack of screens, and the clock that keeps them current."""
 
 import asyncio
+import os
 import sys
 import traceback
 from collections.abc import Iterable, Mapping
@@ -43,7 +44,8 @@ class Console(App[None], inherit_bindings=False):
     """
 
     def __init__(self, link: Link, start_in_replay: bool = False) -> None:
-        super().__init__()
+        # With the terminal's own colours in force, NO_COLOR removes them rather than turning them to greys.
+        super().__init__(ansi_color="NO_COLOR" in os.environ or None)
         self.link = link
         self.crash: BaseException | None = None
         self._start_in_replay = start_in_replay

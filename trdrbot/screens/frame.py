@@ -52,7 +52,13 @@ class Frame(Screen[None], inherit_bindings=False):
         Binding("T", "app.switch_theme", "theme", tooltip="dark, light, or the terminal's own", show=False),
         Binding("question_mark", "help", "help"),
         Binding("escape", "back", "back", tooltip="undo a zoom or a filter, or leave this screen"),
-        Binding("q,ctrl+q", "app.quit", "quit", tooltip="paper and live trade on; practice ends", show=False),
+        Binding(
+            "q,ctrl+q,ctrl+c",
+            "app.quit",
+            "quit",
+            tooltip="paper and live trade on; practice ends",
+            show=False,
+        ),
     ]
 
     def __init__(self, link: Link, past: Scene | None = None) -> None:

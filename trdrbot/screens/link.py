@@ -1,10 +1,10 @@
 """All that the console has of the engine: what it last published, its journal, and a way to send commands."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
+from time import time
 from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
@@ -33,17 +33,17 @@ class Link:
         self.venue = venue
         self.published = engine.latest if engine else None
         self.priced = False
-        self.scene = Scene(Book(venue=venue), time.time())
+        self.scene = Scene(Book(venue=venue), time())
 
     @property
     def starting(self) -> str:
-        """What the engine is doing, until it can take commands."""
+        """What the engine is doing, until it has a book and can take commands."""
         published = self.published
-        return "" if not published else published.status or ("" if published.book else "starting")
+        return (published.status or "starting") if published and not published.book else ""
 
     def now(self) -> float:
         book = self.scene.book
-        return book.at if book.simulated and book.seq else time.time()
+        return book.at if book.simulated and book.seq else time()
 
     def read_last_book(self) -> None:
         """For the first paint. If the journal is missing or damaged, an engine will make it or say so."""
@@ -63,10 +63,19 @@ class Link:
         return True
 
     def status(self, past: Scene | None) -> Status:
-        if not self.published:
+        if not (published := self.published):
             return Status(self.venue, self.now(), None, past or self.scene)
-        speed, deciding = self.published.speed, self.published.deciding
-        return Status(self.venue, self.now(), self.scene, past, self.starting, speed, deciding)
+        doing = self.starting or published.status
+        return Status(
+            self.venue,
+            self.now(),
+            self.scene,
+            past,
+            doing,
+            not published.book,
+            published.speed,
+            published.deciding,
+        )
 
     async def ask(self, question: Question[T]) -> T:
         """On a thread and a connection of its own, so that no key waits for it."""
@@ -89,4 +98,4 @@ class Link:
         return asyncio.run(answer())
 
     def _show(self, book: Book) -> None:
-        self.scene = Scene(book, book.at if book.simulated and book.seq else time.time(), self.priced)
+        self.scene = Scene(book, book.at if book.simulated and book.seq else time(), self.priced)

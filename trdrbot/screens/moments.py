@@ -18,7 +18,7 @@ from trdrbot.store.journal import Journal
 from trdrbot.widgets.timeline import Moment
 
 # Kinds that would stop a step by event at every turn of the inbox or the clock.
-_ROUTINE = ("", "inbox", "day", "tier")
+_ROUTINE = ("", "inbox", "desk", "day", "tier")
 _TICKS = ("Ticked",)
 _EVENTS = tuple(name for name, kind in KINDS.items() if kind.topic not in _ROUTINE)
 _SIGNS = {"traded": "O", "declined": "d", "refused": "r", "failed": "F"}

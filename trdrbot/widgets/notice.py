@@ -16,7 +16,7 @@ _ROUTINE = ("inbox", "engine", "day")
 
 
 class Notice(Sheet):
-    """The answer to the last key; or else what is starting, the newest alert, or the latest news."""
+    """The answer to the last key; or else the newest alert, what the engine is busy with, or the latest news."""
 
     DEFAULT_CSS = "Notice { height: 1; }"
 
@@ -35,11 +35,11 @@ class Notice(Sheet):
         live, scene = status.live, status.past or status.live
         if self._flashed or not scene:
             return self._flashed
-        if status.starting:
-            return [line((f" {status.starting[:1].upper()}{status.starting[1:]}", ACCENT))]
-        if live and live.book.alerts:
+        if live and live.book.alerts and not status.starting:
             alert = max(live.book.alerts.values(), key=lambda each: each.at)
             return [line((f" ! {'live: ' if status.past else ''}{alert.text}", ALARM))]
+        if status.doing:
+            return [line((f" {status.doing[:1].upper()}{status.doing[1:]}", ACCENT))]
         news = (each for each in reversed(scene.book.activity) if each.topic not in _ROUTINE)
         return [told(latest, scene.now)] if (latest := next(news, None)) else []
 

@@ -33,13 +33,14 @@ _Ranked = list[tuple[int, Part]]
 
 @dataclass(frozen=True)
 class Status:
-    """`live` is None on a journal alone; `past` is the moment that a replay shows."""
+    """`live` is None on a journal alone; `past` is the moment that a replay shows; `doing` is the engine's own word."""
 
     venue: Venue
     now: float
     live: Scene | None
     past: Scene | None = None
-    starting: str = ""
+    doing: str = ""
+    starting: bool = False
     speed: float | None = None
     deciding: bool = False
 
