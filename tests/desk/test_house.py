@@ -46,7 +46,7 @@ def test_the_word_list_reads_the_practice_wire():
 
 def test_the_house_keeps_the_practice_desk_alive_and_healthy(month):
     book, events, _ = month
-    assert 40 <= book.desk.last_thesis <= 80
+    assert 30 <= book.desk.last_thesis <= 80
     assert min(book.counts[what] for what in ("opened", "closed", "declined")) >= 10
     seats = ("research", "discovery", "muse", "sceptic", "trader", "keeper", "reviewer")
     assert {each.by for each in events[Consulted]} == {f"{seat}/rules" for seat in seats}
@@ -113,13 +113,13 @@ async def test_the_house_offers_two_structures_for_a_range(desk, kind, reach):
     assert len(offered) == 2 and all(each.thesis.p_profit > each.market.p_profit for each in offered)
 
 
-@pytest.mark.parametrize(("name", "trades"), [("spx_2019_cboe", 2), ("spxw_2018_volmageddon", 0)])
+@pytest.mark.parametrize(("name", "trades"), [("spx_2019_cboe", 2), ("spxw_2018_volmageddon", 1)])
 async def test_one_cycle_a_day_sources_registers_and_decides(tmp_path, vendor_data, name, trades):
     async with rig(tmp_path, market=RecordedMarket.load([vendor_data / name])) as desk:
         await desk.run(HOUR_S)
         assert desk.book.counts["decisions"] == 1
         await desk.run(100 * DAY_S)
-    assert desk.book.counts["decisions"] >= 4 and desk.book.counts.get("closed", 0) >= trades
+    assert desk.book.counts["decisions"] >= 2 and desk.book.counts.get("closed", 0) >= trades
 
 
 @pytest.mark.slow

@@ -36,11 +36,12 @@ def usage(journal: JournalPath = None, broker: WhichBroker = None, as_json: AsJs
 
 
 async def _read(journal: "Journal") -> tuple["Book", list["Spend"], list["Widths"]]:
-    from trdrbot.engine.desk.usage import spend, widths
+    from trdrbot.engine.desk.usage import Arrival, spend, widths
     from trdrbot.engine.events.desk import Consulted, ProposalDropped, ProposalParked, ThesisRegistered
 
     asked = [stored.event for stored in await journal.of_kind(Consulted)]
-    arrivals = await journal.of_kind(ThesisRegistered, ProposalParked, ProposalDropped)
+    kinds: tuple[type[Arrival], ...] = ThesisRegistered, ProposalParked, ProposalDropped
+    arrivals = await journal.of_kind(*kinds)
     return await journal.book(), spend(asked), widths(stored.event for stored in arrivals)
 
 

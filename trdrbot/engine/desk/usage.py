@@ -8,6 +8,8 @@ from msgspec import Struct
 from trdrbot.engine.events.desk import Consulted, ProposalDropped, ProposalParked, ThesisRegistered
 from trdrbot.engine.terms.thesis import Proposal
 
+Arrival = ThesisRegistered | ProposalParked | ProposalDropped
+
 
 class Spend(Struct):
     """`cost_usd` leaves out the `unpriced` calls. A reply read back from disk is no call."""
@@ -58,7 +60,7 @@ def spend(consultations: Iterable[Consulted]) -> list[Spend]:
     return [rows[key] for key in sorted(rows)]
 
 
-def widths(arrivals: Iterable[ThesisRegistered | ProposalParked | ProposalDropped]) -> list[Widths]:
+def widths(arrivals: Iterable[Arrival]) -> list[Widths]:
     """Dropped proposals count too, since a band that has collapsed is never registered."""
     groups: dict[tuple[str, str], list[Proposal]] = {}
     for event in arrivals:

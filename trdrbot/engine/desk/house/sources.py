@@ -7,9 +7,10 @@ from trdrbot.engine.desk.house.reading import against, deviation, free_horizon, 
 from trdrbot.engine.desk.library import A_WEEK
 from trdrbot.engine.desk.replies import Idea, Outlook, Restatement, WriteUp
 
-TREND_EDGE = 0.14
+# Anything less could not pay the spread on an index, where only narrow verticals fit the first tier.
+TREND_EDGE = 0.20
 # News is trusted most over a week, and less for each session beyond.
-NEWS_ODDS, NEWS_FADE = 0.74, 0.013
+NEWS_ODDS, NEWS_FADE = 0.74, 0.02
 ZONE_EDGE = 0.08
 WRONG_AT_DEVIATIONS = 1.25
 

@@ -10,7 +10,7 @@ LEAST_EDGE = 0.09
 LEAST_TRUST = 0.15
 LEAST_ROOM = 0.05
 # Either can fire on a debit or a credit of about half a spread's width.
-EXITS = Exits(stop_pct=70, target_pct=70)
+EXITS = Exits(stop_pct=70, target_pct=50)
 
 
 def trade(brief: TraderBrief, dice: Random) -> Answers:
