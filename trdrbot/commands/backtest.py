@@ -1,23 +1,33 @@
 """`trdrbot backtest`."""
 
-from pathlib import Path
-from typing import Annotated
+import os
+import shlex
+import signal
+import sys
+from collections.abc import Iterator
+from datetime import date
+from typing import TYPE_CHECKING
 
 import typer
 
+from trdrbot.commands import backtest_options as options
+from trdrbot.commands import desk_options as desk
 from trdrbot.commands import vendor_options as vendor
 from trdrbot.commands.common import AsJson, print_json, show
+from trdrbot.commands.wording import table, usd
+
+if TYPE_CHECKING:
+    from trdrbot.wiring.plan import Recipe
+    from trdrbot.wiring.result import Result
 
 
 def backtest(
-    paths: Annotated[
-        list[Path] | None, typer.Argument(help="Recorded chains. With none, the practice market.")
-    ] = None,
-    days: Annotated[
-        int | None, typer.Option(min=1, max=10_000, help="Sessions. Default: 20, or all recorded.")
-    ] = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1)] = 1,
-    edge: Annotated[float, typer.Option(min=0, max=1, help="The practice headlines' planted signal.")] = 0.5,
+    paths: options.Paths = None,
+    days: options.Days = None,
+    seed: desk.Seed = None,
+    edge: desk.Edge = None,
+    cash: options.Cash = 100_000,
+    data: options.MorePaths = None,
     bars: vendor.BarFiles = None,
     headlines: vendor.HeadlineFiles = None,
     column: vendor.Columns = None,
@@ -28,27 +38,83 @@ def backtest(
     as_json: AsJson = False,
 ) -> None:
     """Run the engine at full speed. Run again after a crash or Ctrl-C, it resumes."""
+    hints = vendor.hints_from(column, spot, date, underlying, day_first)
+    files = ((paths or []) + (data or []), bars, headlines)
+    try:
+        result = _run(options.recipe_from(files, hints, seed, edge, days, cash))
+    except (typer.Abort, KeyboardInterrupt):
+        print("trdrbot: interrupted. The same command resumes it.", file=sys.stderr)
+        raise typer.Exit(130) from None
+    if as_json:
+        return print_json(result)
+    show(table(f"Backtest|{result.first_day} to {result.last_day}", _lines(result)))
+    # Printed whole, so that it can be pasted.
+    return print(f"\ntrdrbot report --journal {shlex.quote(result.journal)}")
+
+
+def _run(recipe: "Recipe") -> "Result":
     import asyncio
 
     from trdrbot.settings import load_settings
     from trdrbot.wiring import backtest as runner
-    from trdrbot.wiring.plan import Recipe
 
-    data, bar_files, headline_files = (
-        tuple(str(p.resolve()) for p in x or ()) for x in (paths, bars, headlines)
+    settings, usual, interrupted = load_settings(), signal.getsignal(signal.SIGINT), False
+    at_once = usual
+
+    def interrupt(*_: object) -> None:
+        nonlocal interrupted
+        interrupted = True
+        signal.signal(signal.SIGINT, at_once)
+        if settings.desk.models_in_simulation:
+            os.write(2, b"\nFinishing this session. Ctrl-C again stops at once.\n")
+
+    def on_session(day: date, done: int, total: int) -> None:
+        nonlocal at_once
+        if interrupted:
+            raise typer.Abort
+        # From the first session on, Ctrl-C waits for the session's end, where a resumed run repeats exactly.
+        if (handler := signal.signal(signal.SIGINT, interrupt)) is not interrupt:
+            at_once = handler
+        advance(str(day), done, total)
+
+    try:
+        with options.progress("loading") as advance:
+            return asyncio.run(runner.backtest(recipe, settings, on_session))
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
+def _lines(result: "Result") -> Iterator[tuple[str, str]]:
+    from trdrbot.reports.conditions import caveats
+
+    def percent(fraction: float | None, style: str) -> str:
+        return "unknown" if fraction is None else format(fraction, style)
+
+    yield (
+        "Equity",
+        f"{usd(result.equity_start)} to {usd(result.equity_end)} ({percent(result.gain, '+.2%')}) after fees. "
+        f"Buy and hold {percent(result.buy_and_hold, '+.2%')}. "
+        f"Worst drawdown {percent(result.max_drawdown, '.2%')}.",
     )
-    hints = vendor.hints_from(column, spot, date, underlying, day_first)
-    recipe = Recipe(
-        seed,
-        edge,
-        days=days or (None if data else 20),
-        data=data,
-        bars=bar_files,
-        headlines=headline_files,
-        hints=hints,
+    yield (
+        "Decisions",
+        f"{result.decisions:,}: {result.traded:,} traded, {result.declined:,} declined, "
+        f"{result.refused:,} refused, {result.failed:,} failed.",
     )
-    result = asyncio.run(runner.backtest(recipe, load_settings()))
-    if as_json:
-        print_json(result)
-    else:
-        show(str(result))
+    yield (
+        "Positions",
+        f"{result.opened:,} opened, {result.closed:,} closed, {result.still_open:,} still open and valued at "
+        f"mid. {result.orders:,} orders.",
+    )
+    yield "Verdicts", (", ".join(f"{n:,} {name}" for name, n in result.verdicts.items() if n) or "None") + "."
+    yield (
+        "Record",
+        f"Evidence {result.evidence:.2f} from {result.resolved:,} resolved theses. "
+        f"Tier {result.tier}, peak {result.peak_tier}.",
+    )
+    if result.model_spend_usd:
+        yield "Models", f"${result.model_spend_usd:,.2f} spent."
+    yield "", ""
+    yield from caveats(result)
+    resumed = ", resumed from an earlier run" * result.resumed
+    yield "Run", f"{result.ticks:,} ticks at {result.ticks_per_second:,.0f} a second{resumed}."

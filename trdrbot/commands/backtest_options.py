@@ -1,0 +1,63 @@
+"""What `backtest` and `sweep` share: their options, and a progress bar."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from trdrbot.commands.common import BrokerName
+from trdrbot.commands.desk_options import plan_from
+from trdrbot.engine.terms.refusal import BadInput
+
+if TYPE_CHECKING:
+    from trdrbot.engine.feeds.vendor.hints import Hints
+    from trdrbot.wiring.plan import Recipe
+
+USUAL_DAYS = 20
+
+Paths = Annotated[
+    list[Path] | None,
+    typer.Argument(help="Recorded chains. With none, the practice market.", show_default=False),
+]
+MorePaths = Annotated[list[Path] | None, typer.Option("--data", help="The same as a PATH. Repeatable.")]
+Days = Annotated[
+    int | None, typer.Option(min=1, max=10_000, help=f"Sessions. Default: {USUAL_DAYS}, or all recorded.")
+]
+Cash = Annotated[float, typer.Option(min=100, max=1e10, metavar="USD", help="The account's opening cash.")]
+
+
+def recipe_from(
+    files: tuple[list[Path], list[Path] | None, list[Path] | None],
+    hints: "Hints",
+    seed: int | None,
+    edge: float | None,
+    days: int | None,
+    cash: float,
+) -> "Recipe":
+    """The market that the console would play with these options."""
+    from msgspec.structs import replace
+
+    if cash != cash:
+        raise BadInput("--cash must be a number")
+    recipe = plan_from(BrokerName.practice, files, hints, seed, edge, None).recipe
+    if recipe.data and edge is not None:
+        raise BadInput("--edge plants a signal in the practice market, so leave it out with recorded chains")
+    return replace(recipe, cash=cash, days=days or (None if recipe.data else USUAL_DAYS))
+
+
+@contextmanager
+def progress(waiting_for: str) -> Iterator[Callable[[str, int, int], None]]:
+    """Yields a function of a label, the work done and the total. It draws only on a terminal."""
+    import sys
+
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    console, hidden = Console(stderr=True), not sys.stderr.isatty()
+    bar = Progress(*columns, console=console, transient=True, refresh_per_second=4, redirect_stdout=False)
+    task = bar.add_task(waiting_for, total=None)
+    with nullcontext() if hidden else bar:
+        yield lambda label, done, total: bar.update(task, description=label, completed=done, total=total)

@@ -1,0 +1,50 @@
+"""Where a sweep's trials run. Either way it is a `concurrent.futures.Executor`."""
+
+import multiprocessing
+import signal
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager
+
+from trdrbot.engine.terms.refusal import BadInput
+
+DASK_WAIT_S = 30.0
+
+
+@contextmanager
+def local_processes(jobs: int) -> Iterator[Executor]:
+    """Leaving ends any trial still running, and removes what it wrote."""
+    others = set(multiprocessing.active_children())
+    with (
+        tempfile.TemporaryDirectory(prefix="trdrbot-sweep-") as scratch,
+        ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _begin, (scratch,)) as pool,
+    ):
+        try:
+            yield pool
+        except BaseException:
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.terminate()
+            raise
+
+
+def _begin(scratch: str) -> None:
+    # Ctrl-C reaches the whole process group, and is the parent's to deal with.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    tempfile.tempdir = scratch
+
+
+@contextmanager
+def dask_cluster(address: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise BadInput("--dask needs the optional extra: pip install 'trdrbot[dask]'") from None
+    with ExitStack() as stack:
+        try:
+            client = stack.enter_context(Client(address, timeout=DASK_WAIT_S, set_as_default=False))
+            client.wait_for_workers(1, timeout=DASK_WAIT_S)
+        except (OSError, ValueError) as error:
+            raise BadInput(f"cannot use the Dask cluster at {address}: {error}") from None
+        # A file can change under the same name, so an earlier result is never reused.
+        yield client.get_executor(pure=False)
