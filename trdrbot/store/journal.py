@@ -17,7 +17,7 @@ from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.store.schema import APPLICATION_ID, MIGRATIONS
 
 # Raise this when the book's fields or any event's `apply` change: older checkpoints are then refolded.
-BOOK_SHAPE = "2"
+BOOK_SHAPE = "3"
 PAGE = 2000
 
 E = TypeVar("E", bound=Event, covariant=True)
@@ -98,18 +98,22 @@ class Journal:
             low, high = (middle, high) if then <= at else (low, middle - 1)
         return low
 
-    async def book(self, seq: int | None = None) -> Book:
-        """The book as of an event, or of the last one."""
-        seq = await self.last_seq() if seq is None else seq
+    async def checkpoint(self, seq: int) -> Book | None:
+        """The last stored book up to an event, or an empty one. None when it cannot be read."""
         found = await self.rows(
             "SELECT book FROM checkpoints WHERE seq <= ? AND shape = ? ORDER BY seq DESC LIMIT 1",
             seq,
             BOOK_SHAPE,
         )
         try:
-            book = msgspec.json.decode(zlib.decompress(found[0][0]), type=Book) if found else Book()
+            return msgspec.json.decode(zlib.decompress(found[0][0]), type=Book) if found else Book()
         except (msgspec.MsgspecError, zlib.error):
-            book = Book()  # a checkpoint is only a short cut
+            return None
+
+    async def book(self, seq: int | None = None) -> Book:
+        """The book as of an event, or of the last one."""
+        seq = await self.last_seq() if seq is None else seq
+        book = await self.checkpoint(seq) or Book()  # a checkpoint is only a short cut
         async for stored in self.events(book.seq, seq):
             fold(book, *stored)
         return book

@@ -120,6 +120,8 @@ async def verify(journal: Journal) -> Verification:
     result.orders_checked = len(sent)
     if _unbalanced(book):
         result.fail(until, "the positions do not add up to the account's holdings")
-    if problem := _differs(await journal.book(until), book):
+    if not await journal.checkpoint(until):
+        result.fail(until, "the last checkpoint cannot be read, so every start folds the whole journal")
+    elif problem := _differs(await journal.book(until), book):
         result.fail(until, f"the last checkpoint is not what the events give: {problem}")
     return result

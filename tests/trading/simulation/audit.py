@@ -33,9 +33,9 @@ class Audit:
         self._orders = defaultdict(set)
         self._close_tried_at = {}
         self._version, self._risk_usd = None, Counter()
-        self._outside_at, self._entries_seen = {}, 0
+        self._meddled, self._entries_seen = set(), 0
         self._open, self._ticked_at = {}, 0.0
-        self._calm_ticks = 0
+        self._calm_ticks, self._busy = 0, True
 
     def _holds(self, number, true, *detail):
         self._tally[f"checked: invariant {number}"] += 1
@@ -50,7 +50,7 @@ class Audit:
         self._holds(2, self._committed.get(request.client_id) == request, "not committed", request)
         number, ledger = decision_of(request.client_id), self._exchange.ledger()
         self._orders[intent_of(request.client_id)].add(request.client_id)
-        self._note_outside_changes(ledger)
+        self._note_changes(ledger)
         if request.client_id in ledger.orders:
             return
         others = [each for each in self._out() if each[0].client_id != request.client_id]
@@ -68,7 +68,7 @@ class Audit:
     def refused(self, request, why):
         """The exchange turns away an order that uncovers or reverses. Only a change unseen excuses sending it."""
         book, name = self._run.book, root_of(request.legs[0].symbol)
-        unseen = any(root_of(symbol) == name for symbol in self._differences()) and name in self._outside_at
+        unseen = any(root_of(symbol) == name for symbol in self._differences()) and name in self._meddled
         innocent = not any(word in why for word in ("uncovered", "mismatch", "wash", "quantity"))
         self._holds(4, innocent or unseen, why, request, book.holdings)
 
@@ -83,7 +83,7 @@ class Audit:
         held = ledger.quantities()
         stakes = [(request, lots, request.limit) for request, lots in out if request.opening]
         for request in reversed(self._entries.values()):
-            if (lots := min(held.get(leg.symbol, 0) // leg.ratio for leg in request.legs)) > 0:
+            if request.legs[0].symbol in held and (lots := min(held.get(leg.symbol, 0) // leg.ratio for leg in request.legs)) > 0:
                 orders = map(ledger.orders.get, self._orders[intent_of(request.client_id)])
                 if fills := [order.report() for order in orders if order and order.fills]:
                     stakes.append((request, lots, min(fill.price for fill in fills)))
@@ -93,15 +93,16 @@ class Audit:
             risk[root_of(request.legs[0].symbol)] += lots * 100 * (price - worth_bounds(structure_of(request.legs))[0])
         return risk
 
-    def _note_outside_changes(self, ledger):
+    def _note_changes(self, ledger):
         for entry in reversed(ledger.entries):
             if entry.number <= self._entries_seen:
                 break
             if not entry.client_id.startswith("tb-"):
-                self._outside_at[root_of(entry.symbol)], self._calm_ticks = entry.at, 0
+                self._meddled.add(root_of(entry.symbol))
+                self._calm_ticks = 0
                 self._tally[f"exchange: {entry.kind if entry.kind != 'fill' else 'leg traded by hand'}"] += 1
-            elif self._outside_at.get(root_of(entry.symbol), 0) < entry.at - 6 * 3600:
-                self._outside_at.pop(root_of(entry.symbol), None)
+            else:
+                self._check_fill(ledger, intent_of(entry.client_id))
         self._entries_seen = ledger.issued
 
     def _differences(self):
@@ -112,11 +113,11 @@ class Audit:
         run, ledger = self._run, self._exchange.ledger()
         book = run.book
         assert BUGS.isdisjoint(book.alerts), f"the engine raised an error at {run.when()}: {book.alerts}"
-        version = ledger.issued, len(run.broker.in_flight), len(run.broker.slow_cancels), len(book.intents)
-        if version != self._version or book.intents:
+        version = ledger.issued, len(run.broker.in_flight), len(ledger.working()) if self._busy else 0
+        self._busy = bool(book.intents or version[-1])
+        if version != self._version:
             self._version, self._risk_usd = version, self._true_risk_usd(self._out())
-            self._note_outside_changes(ledger)
-            self._check_fills(ledger)
+            self._note_changes(ledger)
         counted = book.risk_usd()
         self._holds(5, counted is None or counted >= sum(self._risk_usd.values()) - 1, "freed", self._risk_usd)
         for number in self._open.keys() - book.positions.keys():
@@ -134,13 +135,9 @@ class Audit:
     def restarted(self):
         self._open, self._ticked_at, self._calm_ticks = {}, self._run.book.ticked_at, 0
 
-    def _check_fills(self, ledger):
-        for intent, ids in list(self._orders.items()):
-            orders = [ledger.orders[client_id] for client_id in ids if client_id in ledger.orders]
-            filled = sum(order.filled for order in orders)
-            self._holds(1, filled <= self._committed[f"{intent}-a1"].quantity, "overfilled", intent)
-            if "-x" in intent and intent not in self._run.book.intents and not self._run.ledger.uncommitted:
-                del self._orders[intent]
+    def _check_fill(self, ledger, intent):
+        filled = sum(ledger.orders[each].filled for each in self._orders[intent] if each in ledger.orders)
+        self._holds(1, filled <= self._committed[f"{intent}-a1"].quantity, "overfilled", intent)
 
     def _after_tick(self, book, ledger):
         now = self._run.clock.at

@@ -51,7 +51,7 @@ class Decided(Event, frozen=True):
             book.last_decision = decision.id
             book.count("decisions")
             for gate in decision.gates:
-                book.pulse(f"gate/{gate.gate}").beat(book.at, 1, gate.passed, "", None)
+                book.pulse(f"gate/{gate.gate}").beat(book.at, 1, int(gate.passed), "", None)
         elif earlier := book.decisions.get(decision.id):
             book.count(earlier.outcome, -1)
         book.count(decision.outcome)
