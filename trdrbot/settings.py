@@ -3,9 +3,9 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError
+from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from trdrbot import places
@@ -36,6 +36,13 @@ class AlertSettings(_Section):
 
     urls: tuple[SecretStr, ...] = ()
     heartbeat_url: SecretStr | None = None
+
+    @field_validator("heartbeat_url")
+    @classmethod
+    def _on_the_web(cls, url: SecretStr | None) -> SecretStr | None:
+        if url is not None and not url.get_secret_value().startswith(("http://", "https://")):
+            raise ValueError("it must begin with http:// or https://")
+        return url
 
 
 class McpSettings(_Section):
@@ -110,11 +117,21 @@ def load_settings() -> Settings:
         if unknown := written.keys() - Settings.model_fields.keys():
             sections = ", ".join(Settings.model_fields)
             raise BadInput(f"{path}: {one_line(min(unknown))} is not a section; they are {sections}")
-        return Settings(**written)
+        settings = Settings(**written)
+        _refuse_switches_as_numbers(written, settings, path)
+        return settings
     except ValidationError as error:
         raise BadInput(describe(error, f"{path} or {PREFIX}*")) from None
     except (OSError, UnicodeError, RecursionError, tomllib.TOMLDecodeError, SettingsError) as error:
         raise BadInput(f"cannot read the settings in {path}: {one_line(str(error))}") from None
+
+
+def _refuse_switches_as_numbers(written: dict[str, Any], settings: Settings, path: Path) -> None:
+    """Validation would read `daily_loss_pct = true` as 1, and `edge_minutes = false` as 0."""
+    for section, values in written.items():
+        for name, value in values.items() if isinstance(values, dict) else ():
+            if isinstance(value, bool) and type(getattr(getattr(settings, section), name)) in (int, float):
+                raise BadInput(f"{section}.{name} in {path}: it must be a number")
 
 
 def require_live_allowed(settings: Settings) -> None:

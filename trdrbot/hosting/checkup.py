@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import tempfile
 from collections.abc import Awaitable
+from contextlib import closing
 from pathlib import Path
 
 from trdrbot import places
@@ -21,8 +22,6 @@ from trdrbot.wiring.markets import alpaca
 
 Check = tuple[str, bool, str]
 
-# The journal's tables are STRICT.
-OLDEST_SQLITE = (3, 37)
 LEAST_FREE_MB = 100
 # The most that one lot of the narrowest usual spread, $1 wide, can lose.
 SMALLEST_LOT_USD = 100
@@ -31,11 +30,10 @@ SMALLEST_LOT_USD = 100
 async def check_up(venue: str, setup: Setup, send_alert: bool) -> list[Check]:
     journal = places.journal_of(venue)
     stored, tier, account = await _journal(journal)
-    version = sqlite3.sqlite_version
     local = [
         _keys_private(),
         _folder(places.data_folder()),
-        ("SQLite", sqlite3.sqlite_version_info >= OLDEST_SQLITE, f"{version}; the journal needs 3.37"),
+        _sqlite(),
         stored,
     ]
     probes = await asyncio.gather(
@@ -60,6 +58,15 @@ def _keys_private() -> Check:
     if file.stat().st_mode & 0o077:
         return "keys file", False, f"other users can reach it: chmod 600 {file}"
     return "keys file", True, f"{file} is yours alone"
+
+
+def _sqlite() -> Check:
+    with closing(sqlite3.connect(":memory:")) as db:
+        try:
+            db.execute("SELECT json_extract('{}', '$.a') FROM pragma_user_version")
+        except sqlite3.Error:
+            return "SQLite", False, f"{sqlite3.sqlite_version} lacks the JSON functions that come with 3.38"
+    return "SQLite", True, sqlite3.sqlite_version
 
 
 def _folder(folder: Path) -> Check:

@@ -35,7 +35,7 @@ class NoEngine(BadInput):
 
 class _Request(Struct, frozen=True):
     command: Command
-    # In case its sender is suspended, and so can neither wait nor withdraw it.
+    # In case its sender is suspended, and so can neither wait nor withdraw it. The clock is the machine's.
     expires: float
 
 
@@ -52,7 +52,7 @@ def send(journal: Path, command: Command) -> Reply:
 async def send_async(journal: Path, command: Command) -> Reply:
     if not running(journal):
         raise NoEngine(f"no engine is running on {journal}: start `trdrbot` or `trdrbot run`")
-    body = json.encode(_Request(command, time.time() + PICK_UP_S))
+    body = json.encode(_Request(command, time.monotonic() + PICK_UP_S))
     if len(body) > MAX_BYTES:
         raise BadInput(f"the command is over {MAX_BYTES // 1024} kB")
     draft = beside(journal, "mailbox") / f"{time.time_ns()}-{uuid4().hex}.draft"
@@ -68,7 +68,7 @@ async def send_async(journal: Path, command: Command) -> Reply:
                 waited_s = time.monotonic() - began
                 if (waited_s > PICK_UP_S or not running(journal)) and _withdraw(asked):
                     raise BadInput(f"no engine on {journal} picked the command up, so it is withdrawn")
-                # The engine locks nothing of its own here: it drops `taken` if it ends without answering.
+                # An engine that died holding it is followed by one that drops it.
                 dropped = not asked.exists() and not taken.exists()
                 if (dropped or waited_s > ANSWER_S or not running(journal)) and not answered.exists():
                     return Reply(
@@ -120,7 +120,7 @@ class Mailbox:
         try:
             with taken.open("rb") as file:
                 request = json.decode(file.read(MAX_BYTES), type=_Request)
-            if time.time() <= request.expires:
+            if time.monotonic() <= request.expires:
                 return request.command
             fault = "it waited too long"
         except (msgspec.MsgspecError, ValueError, RecursionError, BadInput) as error:

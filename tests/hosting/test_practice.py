@@ -1,0 +1,134 @@
+"""The practice desk: on its thread, on a pseudo-terminal, and steered from another process."""
+
+import asyncio
+import json
+import signal
+from pathlib import Path
+
+import msgspec
+import psutil
+import pytest
+
+from tests.hosting.processes import book_of, events_of, hosts_of, trdrbot, until
+from trdrbot import places
+from trdrbot.engine.book.state import Book
+from trdrbot.engine.commands import Halt, Pause, SetSpeed, Stop
+from trdrbot.engine.events.deciding import Decided
+from trdrbot.engine.events.orders import OrderFilled
+from trdrbot.engine.terms.refusal import BadInput
+from trdrbot.hosting import pace, standby, steering, turns
+from trdrbot.hosting.mailbox import Mailbox
+from trdrbot.hosting.thread import EngineThread
+from trdrbot.settings import Settings
+from trdrbot.wiring.backtest import backtest
+from trdrbot.wiring.lock import held, locked
+from trdrbot.wiring.plan import Plan, Recipe, usual_path
+
+
+@pytest.fixture
+def engines(monkeypatch):
+    monkeypatch.setattr(pace, "GENERATED_SESSIONS", 1)
+    started = []
+
+    def begin(recipe=Recipe(), speed=1.0):  # noqa: B008
+        started.append(
+            engine := EngineThread(Plan("practice", usual_path("practice", recipe), recipe, speed))
+        )
+        engine.start()
+        until(lambda: engine.latest.speed or engine.latest.ended)
+        return engine
+
+    yield begin
+    for engine in started:
+        engine.leave()
+
+
+def shown(engine):
+    return msgspec.json.decode(engine.latest.book, type=Book)
+
+
+def test_recorded_data_gives_a_backtests_decisions_and_stays_open_at_its_end(engines, recording):
+    recipe = Recipe(data=(str(recording),))
+    engine = engines(recipe, speed=100_000)
+    until(lambda: engine.latest.status == "the recorded data has ended")
+    assert not engine.latest.ended
+    assert engine.send(Pause()).result().ok
+    other = Path(asyncio.run(backtest(recipe, Settings())).journal)
+    assert len(events_of(other, OrderFilled)) >= 2
+    assert events_of(engine.plan.journal, Decided, OrderFilled) == events_of(other, Decided, OrderFilled)
+
+
+def test_a_second_engine_takes_over_and_the_switches_carry(engines):
+    first = engines()
+    assert shown(first).ticks >= 390
+    assert first.send(SetSpeed(2)).result().ok
+    assert first.send(Halt()).result().ok
+    until(lambda: first.latest.speed == 2 and shown(first).halted)
+
+    second = engines()
+    assert (first.ending, first.latest.ended) == ("yielded", True)
+    assert not first.send(Pause()).result().ok
+    assert shown(second).halted
+    assert second.send(Stop()).result().ok
+    second.join()
+    assert not held(second.plan.journal)
+    assert standby.on_duty(second.plan.journal) is None
+
+
+def test_a_pause_with_no_engine_holds_for_the_next_start(engines):
+    with pytest.raises(BadInput, match="nothing was done"):
+        steering.steer(steering.running_journal(), Pause())
+    engines().leave()
+    assert "next starts" in steering.steer(steering.running_journal(), Pause()).text
+    with pytest.raises(BadInput, match="nothing was done"):
+        steering.steer(steering.running_journal(), Stop())
+    assert shown(engines()).paused
+
+
+def test_two_running_engines_are_never_guessed_between():
+    journals = [places.journal_of(desk) for desk in ("paper", "practice")]
+    with locked(journals[1]):
+        for journal in journals:
+            journal.parent.mkdir(exist_ok=True)
+            journal.touch()
+            Mailbox(journal)
+        assert steering.running_journal() == journals[1]
+        with locked(journals[0]), pytest.raises(BadInput, match="paper and practice"):
+            steering.running_journal()
+
+
+def test_an_owner_that_never_yields_is_named(engines, monkeypatch):
+    monkeypatch.setattr(turns, "YIELD_S", 0.05)
+    with locked(places.journal_of("practice")):
+        engine = engines()
+    assert "has not handed over" in engine.latest.failure
+    assert engine.bad_input
+
+
+def test_a_console_leaves_nothing_running_after_a_hang_up(start):
+    console, journal = start.console(), places.journal_of("practice")
+    console.shows("session 1 of 25")
+    assert json.loads(trdrbot("pause", "--json").stdout)["ok"]
+    assert not psutil.Process(console.pid).children()
+    console.hang_up()
+    assert console.status() == 128 + signal.SIGHUP
+    assert not held(journal)
+    assert (book_of(journal).paused, book_of(journal).running) == (True, False)
+    assert hosts_of(journal) == [console.pid]
+
+
+def test_ctrl_c_stops_a_run(start):
+    terminal = start.console("run")
+    terminal.shows("started")
+    terminal.type("\x03")
+    terminal.shows("The engine is stopped")
+    assert terminal.status() == 0
+    assert not book_of(places.journal_of("practice")).running
+
+
+def test_a_missing_key_closes_the_screen_with_one_line(start):
+    console = start.console("--broker", "paper")
+    console.shows("trdrbot: set ALPACA_API_KEY and ALPACA_SECRET_KEY")
+    assert console.status() == 2
+    assert "Traceback" not in console.text
+    assert not places.journal_of("paper").exists()
