@@ -34,8 +34,9 @@ class Account(Tool, frozen=True):
 
     async def run(self, visit: Visit) -> Answer:
         stated, doubt = await _statement(visit)
+        tier = TIERS[str(stated["tier"])]
         return {key: value for key, value in stated.items() if key not in OPEN} | {
-            "caps": TIERS[str(stated["tier"])],
+            "caps": {"position": tier.position_cap, "underlying": tier.underlying_cap, "book": tier.book_cap},
             "doubt": doubt,
             "you": visit.author,
             "engine_running": visit.engine_running,
