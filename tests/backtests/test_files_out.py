@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.backtests.running import ask, events, raw_events, run
+from tests.backtests.running import ask, events, fills, raw_events, run
 from trdrbot.engine.events.positions import PositionClosed
 from trdrbot.reports import export, page
 from trdrbot.reports.export import cell
@@ -39,6 +39,17 @@ def test_trades_agree_with_the_book(trdrbot, finished):
         int(x["id"]): (int(x["lots"]), float(x["entry"]), x["pnl_usd"]) for x in trades if not x["closed"]
     }
     assert held == {x.id: (x.lots, pytest.approx(x.entry), "") for x in book.positions.values()} != {}
+
+
+def test_an_order_filled_in_parts_is_one_trade(trdrbot):
+    journal = run(Recipe(days=2, cash=5e6)).journal
+    entries = [(at, request, fill) for at, request, fill in fills(journal) if request.opening]
+    number = next(fill.position for _, request, fill in entries if fill.filled < request.quantity)
+    filled_at = max(at for at, _, fill in entries if fill.position == number)
+    seq = ask(journal, lambda opened: opened.seq_at(filled_at))
+    position = ask(journal, lambda opened: opened.book(seq)).positions[number]
+    [row] = (row for row in read_csv(trdrbot.json("export")["file"]) if int(row["id"]) == number)
+    assert (int(row["lots"]), float(row["entry"])) == pytest.approx((position.lots, position.entry), abs=1e-4)
 
 
 def test_theses_are_a_forecast_log(trdrbot, finished):

@@ -2,6 +2,8 @@ import json
 import os
 import pty
 import signal
+import subprocess
+import sys
 from datetime import date
 from pathlib import Path
 
@@ -72,6 +74,17 @@ def test_ctrl_c_in_mid_session_says_how_to_resume_and_loses_nothing(trdrbot, mon
     assert resumed["resumed"]
     assert outcome(resumed) == outcome(unbroken)
     assert raw_events(resumed["journal"]) == journal
+
+
+def test_ctrl_c_while_loading_stops_at_once_and_quietly(month):
+    script = (
+        "import signal; from trdrbot import cli; from trdrbot.wiring import assembly\n"
+        "assembly.market_of = lambda _: signal.raise_signal(signal.SIGINT); cli.main()"
+    )
+    ended = subprocess.run(
+        [sys.executable, "-c", script, "backtest", *month.data], capture_output=True, text=True
+    )
+    assert (ended.returncode, ended.stderr) == (130, "trdrbot: interrupted. The same command resumes it.\n")
 
 
 def test_progress_shows_on_a_terminal_and_a_killed_run_resumes(trdrbot):
@@ -153,7 +166,7 @@ def test_the_result_reads_well_and_cash_is_the_opening_equity(trdrbot):
         "planted edge of 0.25",
         "position-ticks",
         "1 minute between looks",
-        "Unresolved",
+        "unresolved",
     ):
         assert words in text
     assert Path(text.rpartition(" ")[2]).is_file()

@@ -70,8 +70,7 @@ def test_dask_that_is_missing_or_silent_is_one_clear_line(trdrbot, monkeypatch):
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
-        if pytest.importorskip("distributed"):
-            assert "cannot use the Dask cluster" in trdrbot.refusal("sweep", "--dask", address)
+        assert "cannot use the Dask cluster" in trdrbot.refusal("sweep", "--dask", address)
         monkeypatch.setitem(sys.modules, "distributed", None)
         assert "trdrbot[dask]" in trdrbot.refusal("sweep", "--dask", address)
 

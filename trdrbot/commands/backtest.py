@@ -5,6 +5,7 @@ import shlex
 import signal
 import sys
 from collections.abc import Iterator
+from contextlib import ExitStack
 from datetime import date
 from typing import TYPE_CHECKING
 
@@ -40,11 +41,7 @@ def backtest(
     """Run the engine at full speed. Run again after a crash or Ctrl-C, it resumes."""
     hints = vendor.hints_from(column, spot, date, underlying, day_first)
     files = ((paths or []) + (data or []), bars, headlines)
-    try:
-        result = _run(options.recipe_from(files, hints, seed, edge, days, cash))
-    except (typer.Abort, KeyboardInterrupt):
-        print("trdrbot: interrupted. The same command resumes it.", file=sys.stderr)
-        raise typer.Exit(130) from None
+    result = _run(options.recipe_from(files, hints, seed, edge, days, cash))
     if as_json:
         return print_json(result)
     show(table(f"Backtest|{result.first_day} to {result.last_day}", _lines(result)))
@@ -58,27 +55,36 @@ def _run(recipe: "Recipe") -> "Result":
     from trdrbot.settings import load_settings
     from trdrbot.wiring import backtest as runner
 
-    settings, usual, interrupted = load_settings(), signal.getsignal(signal.SIGINT), False
-    at_once = usual
+    settings, screen = load_settings(), ExitStack()
+    playing = interrupted = False
+
+    def say_how_to_resume() -> None:
+        screen.close()
+        print("trdrbot: interrupted. The same command resumes it.", file=sys.stderr)
 
     def interrupt(*_: object) -> None:
+        """The first Ctrl-C waits for the session's end, from where a resumed run repeats exactly."""
         nonlocal interrupted
+        if interrupted or not playing:
+            # The journal survives a crash at any point, and unwinding in mid-write would only be noisy.
+            say_how_to_resume()
+            os._exit(130)
         interrupted = True
-        signal.signal(signal.SIGINT, at_once)
         if settings.desk.models_in_simulation:
-            os.write(2, b"\nFinishing this session. Ctrl-C again stops at once.\n")
+            print("trdrbot: finishing this session. Ctrl-C again stops at once.", file=sys.stderr)
 
     def on_session(day: date, done: int, total: int) -> None:
-        nonlocal at_once
+        nonlocal playing
         if interrupted:
-            raise typer.Abort
-        # From the first session on, Ctrl-C waits for the session's end, where a resumed run repeats exactly.
-        if (handler := signal.signal(signal.SIGINT, interrupt)) is not interrupt:
-            at_once = handler
+            say_how_to_resume()
+            raise typer.Exit(130)
+        playing = True
         advance(str(day), done, total)
 
+    usual = signal.signal(signal.SIGINT, interrupt)
     try:
-        with options.progress("loading") as advance:
+        with screen:
+            advance = screen.enter_context(options.progress("loading"))
             return asyncio.run(runner.backtest(recipe, settings, on_session))
     finally:
         signal.signal(signal.SIGINT, usual)

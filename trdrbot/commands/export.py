@@ -63,5 +63,5 @@ def export(
             {"file": path.absolute(), "table": table, "format": style, "rows": rows, "left_out": left_out}
         )
     elif not piped:
-        more = f" {left_out:,} with no outcome are left out; --all includes them." * bool(left_out)
-        print(f"Wrote {rows:,} {table} to {path}.{more}")
+        more = f" Left out {left_out:,} with no outcome; --all includes them." * bool(left_out)
+        print(f"Wrote {rows:,} row{'s' * (rows != 1)} to {path}.{more}")

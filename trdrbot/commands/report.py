@@ -31,4 +31,4 @@ def report(
             {"file": output.absolute(), "journal": read, "trades": trades, "bytes": output.stat().st_size}
         )
     else:
-        print(f"Wrote {output}, with {trades:,} trades from {read}.")
+        print(f"Wrote {output} from {read}.")

@@ -85,7 +85,7 @@ def caveats(conditions: Conditions) -> Iterator[tuple[str, str]]:
         missing = conditions.sessions_missing
         yield (
             "Market",
-            f"Recorded: {conditions.sessions:,} sessions, and {missing:,} more missing between them.",
+            f"Recorded. Sessions: {conditions.sessions:,} played, {missing:,} missing between them.",
         )
         closes = "snapshot prices where no bar was given, which may not be the close. Pass --bars."
         yield "Closes", "From " + ("daily bars." if conditions.closes_from == "bars" else closes)
@@ -93,9 +93,9 @@ def caveats(conditions: Conditions) -> Iterator[tuple[str, str]]:
         yield "Rows skipped", f"{reasons or 'None'}."
     yield "Exits", _exits(conditions.exit_checks)
     yield (
-        "Unresolved",
-        f"{conditions.unresolved:,} theses, {conditions.overdue:,} of them for want of a close. "
-        f"{conditions.voided:,} more were unscoreable.",
+        "Theses",
+        f"{conditions.unresolved:,} unresolved ({conditions.overdue:,} for want of a close), "
+        f"{conditions.voided:,} unscoreable.",
     )
     for model, cutoff in conditions.hindsight.items():
         name = one_line(model, 80)

@@ -14,7 +14,7 @@ from trdrbot.store.scorecard import EvidencePoint
 
 WIDTH, HALF = 960, 460
 # Room for the labels.
-LEFT, RIGHT, TOP, BOTTOM = 68, 30, 10, 26
+LEFT, RIGHT, TOP, BOTTOM = 76, 64, 10, 26
 
 Ticks = list[tuple[float, str]]
 Series = Sequence[tuple[float, float | None]]
@@ -52,7 +52,7 @@ def evidence(points: Sequence[EvidencePoint]) -> Plot:
     series = {"ours": [(p.day.toordinal(), log10(max(p.evidence, 1e-9))) for p in points]}
     low, high = floor(min(-0.1, *_values(series))), ceil(max(1.5, *_values(series)))
     ticks: Ticks = [(power, f"{10.0**power:g}") for power in range(low, high + 1)]
-    rules = [(log10(tier.evidence), f"{tier.name} {tier.evidence:g}") for tier in LADDER if tier.evidence]
+    rules = [(log10(tier.evidence), tier.name) for tier in LADDER if tier.evidence]
     return _plot(series, _days(points), ticks, WIDTH, 240, rules)
 
 

@@ -42,7 +42,8 @@ def dask_cluster(address: str) -> Iterator[Executor]:
         raise BadInput("--dask needs the optional extra: pip install 'trdrbot[dask]'") from None
     with ExitStack() as stack:
         try:
-            client = stack.enter_context(Client(address, timeout=DASK_WAIT_S, set_as_default=False))
+            client = Client(address, timeout=DASK_WAIT_S, set_as_default=False)  # type: ignore[no-untyped-call]
+            stack.enter_context(client)
             client.wait_for_workers(1, timeout=DASK_WAIT_S)
         except (OSError, ValueError) as error:
             raise BadInput(f"cannot use the Dask cluster at {address}: {error}") from None
