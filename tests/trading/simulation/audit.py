@@ -35,7 +35,7 @@ class Audit:
         self._version, self._risk_usd = None, Counter()
         self._meddled, self._entries_seen = set(), 0
         self._open, self._ticked_at = {}, 0.0
-        self._calm_ticks, self._busy = 0, True
+        self._calm_ticks = 0
 
     def _holds(self, number, true, *detail):
         self._tally[f"checked: invariant {number}"] += 1
@@ -113,8 +113,7 @@ class Audit:
         run, ledger = self._run, self._exchange.ledger()
         book = run.book
         assert BUGS.isdisjoint(book.alerts), f"the engine raised an error at {run.when()}: {book.alerts}"
-        version = ledger.issued, len(run.broker.in_flight), len(ledger.working()) if self._busy else 0
-        self._busy = bool(book.intents or version[-1])
+        version = ledger.issued, len(run.broker.in_flight), len(ledger.working())
         if version != self._version:
             self._version, self._risk_usd = version, self._true_risk_usd(self._out())
             self._note_changes(ledger)

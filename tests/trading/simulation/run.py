@@ -93,7 +93,7 @@ class Run:
             if book.halted:
                 await self.obey(commands.Resume())
         expiring = any(position.expiry == today for position in book.positions.values())
-        if expiring and not self.broker.refusing_on and draw.random() < 0.002:
+        if expiring and not self.broker.refusing_on and draw.random() < 0.004:
             self.broker.refusing_on = today
             self.tally["fault: every order refused through an expiry"] += 1
         if not book.positions or draw.random() > (0.03 if book.intents else 0.008):

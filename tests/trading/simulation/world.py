@@ -25,7 +25,7 @@ class WanderingMarket(ScriptedMarket):
 
     def __init__(self, seed, starts, ends):
         super().__init__()
-        self._seed, self._starts = seed, starts
+        self._seed, self._starts, self._minute, self._quoted = seed, starts, None, {}
         draws, minutes = np.random.default_rng(seed), int(ends - starts) // 60 + 2
         steps = draws.normal(0, VOL / sqrt(365 * 1440), (len(NAMES), minutes))
         steps += (draws.random(steps.shape) < 1 / 1500) * draws.normal(0, 0.015, steps.shape)
@@ -33,6 +33,15 @@ class WanderingMarket(ScriptedMarket):
 
     def price(self, underlying, at):
         return self._paths[underlying][int(at - self._starts) // 60]
+
+    def quotes(self, symbols, at):
+        """Prices hold for the minute, so each is worked out once."""
+        if (minute := at // 60 * 60) != self._minute:
+            self._minute, self._quoted = minute, {}
+        for symbol in symbols:
+            if symbol not in self._quoted:
+                self._quoted[symbol] = self._quote(symbol, minute)
+        return {symbol: self._quoted[symbol] for symbol in symbols}
 
     def next_tick(self, after):
         minute = int(after // 60)

@@ -57,6 +57,7 @@ class PracticeExchange(MarketReads):
         fresh = Ledger(cash, night=next_session(clock.now()).day)
         self._ledger = fresh if saved is None else msgpack.decode(saved, type=Ledger)
         self._due = -math.inf
+        self._counted: tuple[int, int, date] | None = None
         self._tied_up_usd = 0.0
         self._quantities: dict[str, int] = {}
 
@@ -165,7 +166,7 @@ class PracticeExchange(MarketReads):
     def _edit(self) -> Ledger:
         """The books as of now, to change: the next question recomputes what is cached from them."""
         ledger = self.ledger()
-        self._due = -math.inf
+        self._due, self._counted = -math.inf, None
         return ledger
 
     def _accept(self, request: OrderRequest) -> Order:
@@ -185,9 +186,12 @@ class PracticeExchange(MarketReads):
             settlement.settle_night(ledger, self.market, session, self.seed, now)
             ledger.night = session_after(session.day).day
         settled = settlement.settle_expired(ledger, self.market, now, now)
-        self._due = session.closes if settled and not ledger.working() else -math.inf
-        self._quantities = ledger.quantities()
-        self._tied_up_usd = tied_up_usd(ledger)
+        resting = len(ledger.working())
+        self._due = session.closes if settled and not resting else -math.inf
+        if (version := (ledger.issued, resting, ledger.night)) != self._counted:
+            self._counted = version
+            self._quantities = ledger.quantities()
+            self._tied_up_usd = tied_up_usd(ledger)
 
     def _match(self, order: Order, now: float) -> None:
         request = order.request
