@@ -116,14 +116,20 @@ def test_a_rung_is_reached_by_every_run_that_peaked_there_or_higher():
     assert cell_of({}, [Run(1, error="lost")]).reached["scale"].value is None
 
 
-def test_ctrl_c_ends_the_workers_and_removes_their_journals(scratch):
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_stopped_sweep_leaves_no_worker_and_no_journal(scratch, killed):
     child = spawn("sweep", "--days", 500, "--jobs", 1, start_new_session=True)
     while not list(scratch.glob("*/*/journal.db")):
         assert child.poll() is None
         time.sleep(0.05)
-    os.killpg(child.pid, signal.SIGINT)
+    if killed:
+        child.kill()
+    else:
+        os.killpg(child.pid, signal.SIGINT)
+    # The workers share these pipes, so this returns only once they have all gone.
     _, err = child.communicate(timeout=30)
-    assert (child.returncode, err.strip(), list(scratch.iterdir())) == (130, "", [])
+    assert killed or (child.returncode, err.strip()) == (130, "")
+    assert not list(scratch.rglob("journal.db"))
 
 
 @pytest.mark.parametrize(

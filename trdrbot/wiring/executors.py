@@ -1,8 +1,11 @@
 """Where a sweep's trials run. Either way it is a `concurrent.futures.Executor`."""
 
 import multiprocessing
+import os
+import shutil
 import signal
 import tempfile
+import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -32,6 +35,16 @@ def _begin(scratch: str) -> None:
     # Ctrl-C reaches the whole process group, and is the parent's to deal with.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     tempfile.tempdir = scratch
+    threading.Thread(target=_end_with_parent, args=(scratch,), daemon=True).start()
+
+
+def _end_with_parent(scratch: str) -> None:
+    """A pool's workers would otherwise wait for ever on a parent that was killed."""
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    shutil.rmtree(scratch, ignore_errors=True)
+    os._exit(1)
 
 
 @contextmanager
@@ -48,4 +61,4 @@ def dask_cluster(address: str) -> Iterator[Executor]:
         except (OSError, ValueError) as error:
             raise BadInput(f"cannot use the Dask cluster at {address}: {error}") from None
         # A file can change under the same name, so an earlier result is never reused.
-        yield client.get_executor(pure=False)
+        yield client.get_executor(pure=False)  # type: ignore[no-untyped-call]
