@@ -1,6 +1,7 @@
 """The console's wiring: one link to the engine, a stack of screens, and the clock that keeps them current."""
 
 import asyncio
+import gc
 import os
 import sys
 import traceback
@@ -126,6 +127,8 @@ class Console(App[None], inherit_bindings=False):
     async def _load_slow_modules(self) -> None:
         for name in _SLOW_MODULES:
             await asyncio.to_thread(import_module, name)
+        # The libraries' objects live for good, and a full collection that walked them would hold up a key.
+        gc.freeze()
         self.link.priced = True
         self._poll()
 

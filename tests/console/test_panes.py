@@ -3,11 +3,16 @@
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from msgspec import structs
+from textual.geometry import Size
 
 from tests.console.seat import StandIn, happen, trouble
 from trdrbot.engine.events.control import Ran, Switched
 from trdrbot.engine.events.positions import ExitFired
+from trdrbot.screens.layout import BAR_ROWS, heights
+from trdrbot.widgets.pane import roomy
 from trdrbot.widgets.themes import DARK_INKS
 
 TITLES = ("1 Positions", "2 Inbox", "3 Candidates", "4 Sizing", "5 Health")
@@ -18,9 +23,10 @@ def cursor(seat, pane):
     return next(row for row in seat.pane(pane).splitlines() if row.lstrip("│").startswith(">"))
 
 
-async def test_all_five_show_at_80x24_whichever_has_the_focus(console, book):
+@pytest.mark.parametrize("size", [(80, 24), (160, 24)], ids=str)
+async def test_all_five_show_on_a_low_terminal_whichever_has_the_focus(console, book, size):
     trouble(book)
-    async with console() as seat:
+    async with console(size) as seat:
         for number in "12345":
             await seat.press(number)
             assert all(title in seat.text for title in TITLES)
@@ -184,10 +190,10 @@ async def test_help_is_about_the_focused_pane_and_lists_every_key(console):
 
 async def test_a_terminal_that_is_too_small_says_so_until_it_grows(console):
     async with console((60, 15)) as seat:
-        assert "PRACTICE This terminal is 60x15, and trdrbot needs 72x20" in seat.words
+        assert "PRACTICE This terminal is 60x15, and trdrbot needs 72x22" in seat.words
         await seat.pilot.resize_terminal(130, 40)
         await seat.sees("6 Detail")
-        assert "needs 72x20" not in seat.text
+        assert "needs 72x22" not in seat.text
 
 
 async def test_the_engines_progress_shows_and_keys_wait_for_it(console, book, tmp_path):
@@ -206,3 +212,13 @@ async def test_it_closes_when_the_engine_ends(console, ending):
     async with console() as seat:
         seat.engine.publish(**ending)
         await seat.until(lambda: seat.app.return_code == 0)
+
+
+@given(st.integers(72, 300), st.integers(22, 100), st.integers(0, 60), st.booleans(), st.sampled_from(TITLES))
+def test_the_five_panes_fill_any_terminal_exactly(width, height, positions, timeline, focused):
+    rows = heights(Size(width, height), positions, timeline, focused[2:].lower())
+    assert all(rows[title[2:].lower()] >= 2 for title in TITLES)
+    top = rows.pop("positions") + rows.pop("timeline", 0) + BAR_ROWS
+    left = sum(rows.pop(name) for name in ("inbox", "candidates", "sizing"))
+    right = sum(rows.values())
+    assert top + left == top + right == height if roomy(Size(width, height)) else top + left + right == height

@@ -67,7 +67,7 @@ async def test_a_decline_a_refusal_and_a_failure_each_name_who_said_no(console, 
         await seat.press("[")
         for told in (
             "REFUSED by the daily loss gate (code)",
-            "-2,100, against above -2,000",
+            "-2,100; limit: above -2,000",
             "To flip a new day",
         ):
             assert told in seat.words

@@ -1,6 +1,7 @@
 """The five linked panes, with the detail and the activity beside them where there is room."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -10,6 +11,7 @@ from textual.events import DescendantFocus, Resize
 
 from trdrbot.engine.events.deciding import Weighed
 from trdrbot.engine.terms.thesis import Thesis
+from trdrbot.screens.layout import heights
 from trdrbot.screens.link import Link
 from trdrbot.screens.steered import Steered
 from trdrbot.store.journal import Journal
@@ -31,31 +33,9 @@ PATH_EVERY_TICKS = 15
 
 class Board(Steered):
     DEFAULT_CSS = """
-    Board #positions { height: 4; min-height: 4; max-height: 32%; }
-    Board #lower { height: 1fr; }
-    Board.-narrow {
-        #left { height: 1fr; }
-        #right { height: 16%; min-height: 2; }
-        #inbox { height: 5fr; min-height: 3; }
-        #candidates { height: 6fr; min-height: 4; }
-        #sizing { height: 2fr; min-height: 2; }
-        #detail, #activity { display: none; }
-        #inbox:focus { height: 10fr; }
-        #sizing:focus { height: 14fr; }
-        #right:focus-within { height: 40%; }
-    }
-    Board.-wide {
-        #positions { min-height: 6; max-height: 30%; }
-        #lower { layout: horizontal; }
-        #left { width: 13fr; }
-        #right { width: 8fr; }
-        #inbox { height: 8fr; }
-        #candidates { height: 9fr; max-height: 11; }
-        #sizing { height: 8fr; max-height: 12; }
-        #detail { height: 14fr; }
-        #health { height: 5fr; }
-        #activity { height: 6fr; }
-    }
+    Board .-spare { display: none; }
+    Board #lower, Board #left, Board #right { height: auto; }
+    Board.-wide { #lower { layout: horizontal; } #left { width: 13fr; } #right { width: 8fr; } }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "inspect", "inspect", tooltip="the detail of this row, on the whole screen"),
@@ -73,6 +53,7 @@ class Board(Steered):
     def __init__(self, link: Link, past: Scene | None = None) -> None:
         super().__init__(link, past)
         self._bench = Bench()
+        self._drawn: Bench | None = None
         self._positions = PositionsPane(lambda: self.scene, 1)
         self._inbox = InboxPane(lambda: self.scene, 2)
         self._candidates = CandidatesPane(self._bench, 3)
@@ -100,11 +81,14 @@ class Board(Steered):
     def follow(self) -> None:
         for pane in (self._positions, self._inbox, self._health, self._activity):
             pane.reload()
-        self._fit_positions()
+        self._share_rows()
         self._relink()
 
+    def on_mount(self) -> None:
+        self.follow()
+
     def on_resize(self, event: Resize) -> None:
-        self._fit_positions()
+        self._share_rows()
 
     def on_pane_moved(self) -> None:
         self._relink()
@@ -114,6 +98,7 @@ class Board(Steered):
             self._leader = self.pane or self._leader
         if self.pane and self.pane not in (self._detail, self._activity):
             self._followed = self.pane
+        self._share_rows()
         self._relink()
 
     def minimize(self) -> None:
@@ -156,10 +141,13 @@ class Board(Steered):
 
         self.app.push_screen(SourcesScreen(self.link, self.past))
 
-    def _fit_positions(self) -> None:
-        """Money first: the pane grows to hold every row, as far as its style allows."""
-        if self._is_new("length", self._positions.length):
-            self._positions.styles.height = self._positions.length
+    def _share_rows(self) -> None:
+        focused = self.pane.id if self.pane else None
+        rows = heights(self.app.size, self._positions.length, bool(self.past), focused)
+        if self._is_new("heights", *rows.items()):
+            for pane in self.query(Pane):
+                pane.styles.height = rows.get(pane.id or "")
+                pane.set_class(pane.id not in rows, "-spare")
 
     def _chosen_row(self) -> Row | None:
         return row if isinstance(row := self._positions.selected, Row) else None
@@ -178,30 +166,34 @@ class Board(Steered):
         book, bench = self.scene.book, self._bench
         thesis, decision = self._subject()
         bench.indicative = book.feed == "indicative"
-        if thesis and decision:
-            self._load_workings(thesis, decision)
-        else:
+        if (row := self.row) and row.kind == "position":
+            self._load_path(row.id)
+        self.redraw_bars()
+        if not thesis or not decision:
             self.workers.cancel_group(self, "workings")
             self._loaded.pop("workings", None)
             bench.workings = None
             bench.missing = "The trader has not weighed this thesis." if thesis else "No thesis is chosen."
-        if (row := self.row) and row.kind == "position":
-            self._load_path(row.id)
-        self._candidates.reload()
+        elif self._load_workings(thesis, decision) and bench.workings:
+            return  # they are a few milliseconds away, and drawing twice would flicker
+        if bench != self._drawn:
+            self._candidates.reload()
         bench.place = place if isinstance(place := self._candidates.selected, int) else None
-        self._sizing.reload()
+        if bench != self._drawn:
+            self._sizing.reload()
+        self._drawn = replace(bench)
         self._detail.reload()
-        self.redraw_bars()
 
     def _is_new(self, group: str, *key: Hashable) -> bool:
         was, self._loaded[group] = self._loaded.get(group), key
         return was != key
 
-    def _load_workings(self, thesis: Thesis, decision: int) -> None:
+    def _load_workings(self, thesis: Thesis, decision: int) -> bool:
+        """Whether they had to be sent for."""
         priced, book = self.link.priced, self.scene.book
         # The book can be a step ahead of the journal, so what was not found is looked for again.
         if not self._is_new("workings", decision, priced, self._bench.workings is None and book.seq):
-            return
+            return False
 
         async def read(journal: Journal) -> Workings | None:
             return workings_of(thesis, await journal.latest(Weighed, decision), priced)
@@ -212,9 +204,11 @@ class Board(Steered):
             self._bench.missing = f"Nothing was priced: {told.reason}" if told else "Nothing was priced."
             self._is_new("workings", decision, priced, workings is None and book.seq)
             self._candidates.rewind()
+            self._drawn = None
             self._relink()
 
         self.load("workings", read, show)
+        return True
 
     def _load_path(self, position: int) -> None:
         book = self.scene.book

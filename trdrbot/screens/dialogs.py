@@ -8,11 +8,10 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.geometry import Size
 from textual.screen import ModalScreen
-from textual.strip import Strip
 from textual.widgets import Input
 
 from trdrbot.engine.book.state import Venue
-from trdrbot.widgets.ink import BLANK, BOLD, KEY, MUTED, WARN, line, wrap
+from trdrbot.widgets.ink import BLANK, BOLD, KEY, MUTED, WARN, Styled, line, wrap
 from trdrbot.widgets.pane import Page, Reader
 from trdrbot.widgets.sheet import Sheet
 from trdrbot.widgets.status import venue_badge
@@ -33,11 +32,11 @@ class Words(Sheet):
 
     DEFAULT_CSS = "Words { height: auto; }"
 
-    def __init__(self, write: Callable[[int], list[Strip]]) -> None:
+    def __init__(self, write: Callable[[int], list[Styled]]) -> None:
         super().__init__()
         self._write = write
 
-    def lines(self, width: int, height: int) -> list[Strip]:
+    def lines(self, width: int, height: int) -> list[Styled]:
         return self._write(width)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
@@ -62,7 +61,7 @@ class Dialog(ModalScreen[bool]):
         super().__init__()
         self._venue, self._question, self._details = venue, question, details
 
-    def asked(self, width: int) -> list[Strip]:
+    def asked(self, width: int) -> list[Styled]:
         # A long list is cut short, so that the keys below it stay on the screen.
         details = [row for detail in self._details for row in wrap(detail, width)]
         if len(details) > (room := max(self.app.size.height - 12, 2)):
@@ -117,7 +116,7 @@ class Ask(Dialog):
         elif self.is_active:
             self.dismiss(True)
 
-    def _footing(self, width: int) -> list[Strip]:
+    def _footing(self, width: int) -> list[Styled]:
         return [
             *wrap(self._fault, width, WARN),
             line(("enter", KEY), " go ahead   ", ("esc", KEY), " cancel"),
@@ -159,7 +158,7 @@ class Help(ModalScreen[None]):
     """
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q,question_mark", "dismiss", "close")]
 
-    def __init__(self, write: Callable[[int], list[Strip]]) -> None:
+    def __init__(self, write: Callable[[int], list[Styled]]) -> None:
         super().__init__()
         self._write = write
 

@@ -8,16 +8,16 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.events import Resize
+from textual.geometry import Size
 from textual.screen import Screen
-from textual.strip import Strip
 
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.screens.dialogs import Filter, Help
 from trdrbot.screens.link import Link, Question
-from trdrbot.widgets.ink import heading, wrap
+from trdrbot.widgets.ink import Styled, heading, wrap
 from trdrbot.widgets.keys import KeyBar, key_sheet
 from trdrbot.widgets.notice import LEAST_COLUMNS, LEAST_ROWS, Notice, TooSmall
-from trdrbot.widgets.pane import BOXED_FROM, Pane
+from trdrbot.widgets.pane import Pane, roomy
 from trdrbot.widgets.scene import Scene
 from trdrbot.widgets.status import Status, StatusBar
 
@@ -34,7 +34,6 @@ class Frame(Screen[None], inherit_bindings=False):
         display: block !important; width: 1fr !important; min-height: 100% !important; max-height: 100% !important;
     }
     """
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (BOXED_FROM, "-wide")]  # noqa: RUF012
     ALLOW_IN_MAXIMIZED_VIEW = "StatusBar, #foot, TooSmall"
     AUTO_FOCUS = "Pane"
     ESCAPE_TO_MINIMIZE = False
@@ -67,6 +66,7 @@ class Frame(Screen[None], inherit_bindings=False):
         self.past = past
         self._bar, self._notice = StatusBar(self._status), Notice(self._status)
         self._keys = KeyBar(self._offered)
+        self._suit(self.app.size)
 
     @property
     def scene(self) -> Scene:
@@ -86,6 +86,7 @@ class Frame(Screen[None], inherit_bindings=False):
         yield TooSmall(self._status)
 
     def on_resize(self, event: Resize) -> None:
+        self._suit(event.size)
         self.query_one(TooSmall).display = event.size.width < LEAST_COLUMNS or event.size.height < LEAST_ROWS
 
     def on_screen_resume(self) -> None:
@@ -183,12 +184,16 @@ class Frame(Screen[None], inherit_bindings=False):
     def action_help(self) -> None:
         pane = self.pane
 
-        def write(width: int) -> list[Strip]:
+        def write(width: int) -> list[Styled]:
             about = [*heading(pane.title, width)[1:], *wrap(pane.about, width)] if pane else []
             moves = [binding for binding in Pane.BINDINGS if isinstance(binding, Binding)]
             return [*about, *heading("Keys", width), *key_sheet([*self.keys(), *moves], width, self.why_not)]
 
         self.app.push_screen(Help(write))
+
+    def _suit(self, size: Size) -> None:
+        self.set_class(roomy(size), "-wide")
+        self.set_class(not roomy(size), "-narrow")
 
     def _narrow(self, pane: Pane, text: str) -> None:
         pane.filter = text

@@ -1,9 +1,10 @@
 """Finding a moment in the journal, and reading it back with what had just changed."""
 
-import copy
 import re
 from collections.abc import Sequence
 from datetime import date
+
+from msgspec import json
 
 from trdrbot.engine.book.state import Book, Line
 from trdrbot.engine.events.base import fold
@@ -72,7 +73,7 @@ async def moment_at(journal: Journal, seq: int) -> Moment:
     [(at,)] = await journal.rows("SELECT at FROM events WHERE seq = ?", seq)
     since = await _step(journal, Book(seq=seq, at=at), _TICKS, -1)
     before = await journal.book(since or 0)
-    book, lines = copy.deepcopy(before), list[Line]()
+    book, lines = json.decode(json.encode(before), type=Book), list[Line]()
     async for stored in journal.events(before.seq, seq):
         if told := fold(book, *stored):
             lines.append(told)

@@ -25,11 +25,6 @@ FRAMES_A_SECOND = 5
 
 
 class ReplayScreen(Board):
-    DEFAULT_CSS = """
-    ReplayScreen #timeline { height: 3; }
-    ReplayScreen.-wide #timeline { height: 14%; min-height: 4; }
-    ReplayScreen.-narrow #positions { max-height: 25%; }
-    """
     AUTO_FOCUS = "#positions"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left_square_bracket,left", "step('ticks', -1)", "back a tick", show=False),

@@ -7,7 +7,6 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Horizontal, Vertical
-from textual.strip import Strip
 from textual.widgets import Label
 
 from trdrbot.engine.terms.refusal import BadInput
@@ -18,7 +17,7 @@ from trdrbot.screens.frame import Frame
 from trdrbot.screens.link import Link
 from trdrbot.store.stories import Story
 from trdrbot.widgets.candidates import CandidatesPane
-from trdrbot.widgets.ink import BOLD, MUTED, WARN, line
+from trdrbot.widgets.ink import BOLD, MUTED, WARN, Styled, line
 from trdrbot.widgets.pane import Page, Reader
 from trdrbot.widgets.payoff import payoff_lines, payoff_name
 from trdrbot.widgets.scene import Scene
@@ -120,7 +119,7 @@ class WhatIfScreen(Frame):
         self._heading.redraw()
         self.on_pane_moved()
 
-    def _headed(self, width: int) -> list[Strip]:
+    def _headed(self, width: int) -> list[Styled]:
         note = (
             (self._fault, WARN) if self._fault else ("on the quotes that it saw. Nothing is traded.", MUTED)
         )

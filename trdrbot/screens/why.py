@@ -6,15 +6,14 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
-from textual.strip import Strip
 
 from trdrbot.screens.link import Link
 from trdrbot.screens.replay import ReplayScreen
 from trdrbot.screens.steered import Steered
 from trdrbot.store.journal import Journal
 from trdrbot.store.stories import Story, decision_ids, why
-from trdrbot.widgets.ink import MUTED, WARN, line
-from trdrbot.widgets.pane import BOXED_FROM, Page, Reader, nothing
+from trdrbot.widgets.ink import MUTED, WARN, Styled, line
+from trdrbot.widgets.pane import Page, Reader, nothing, roomy
 from trdrbot.widgets.scene import Scene
 from trdrbot.widgets.story import evidence_lines, gate_lines, verdict_lines
 
@@ -107,7 +106,7 @@ class WhyScreen(Steered):
 
         self.load("story", read, show)
 
-    def _named(self, story: Story) -> Strip:
+    def _named(self, story: Story) -> Styled:
         place = f"  {bisect_left(self._ids, story.decision.id) + 1} of {len(self._ids)}"
         indicative = ", indicative quotes" if self.scene.book.feed == "indicative" else ""
         return line(f"#{story.decision.id} {story.decision.underlying}", (place, MUTED), (indicative, WARN))
@@ -115,7 +114,7 @@ class WhyScreen(Steered):
     def _verdict_page(self, width: int, height: int) -> Page:
         if not (story := self._story):
             return Page()
-        gates = gate_lines(story, width) if self.app.size.width < BOXED_FROM else []
+        gates = [] if roomy(self.app.size) else gate_lines(story, width)
         return Page(verdict_lines(story, width, gates), note=self._named(story))
 
     def _gates_page(self, width: int, height: int) -> Page:

@@ -2,11 +2,9 @@
 
 from collections.abc import Callable
 
-from textual.strip import Strip
-
 from trdrbot.engine.book.state import Line
 from trdrbot.widgets.figures import when
-from trdrbot.widgets.ink import ACCENT, ALARM, FACT, GOOD, MODEL, MUTED, PLAIN, WARN, line, wrap
+from trdrbot.widgets.ink import ACCENT, ALARM, FACT, GOOD, MODEL, MUTED, PLAIN, WARN, Styled, line, wrap
 from trdrbot.widgets.pane import Page, Pane, nothing
 from trdrbot.widgets.scene import Scene
 
@@ -53,10 +51,10 @@ class ActivityPane(Pane):
         self.reload()
 
 
-def told(event: Line, now: float) -> Strip:
+def told(event: Line, now: float) -> Styled:
     return line(_lead(event, now, True), event.text)
 
 
-def _lead(event: Line, now: float, with_topic: bool) -> Strip:
+def _lead(event: Line, now: float, with_topic: bool) -> Styled:
     then, ink = f"{when(event.at, now):>6} ", _TOPICS.get(event.topic, MUTED)
     return line((then, MUTED), (f"{event.topic[:6]:<6} ", ink)) if with_topic else line((then, ink))

@@ -2,13 +2,11 @@
 
 from collections.abc import Hashable, Sequence
 
-from textual.strip import Strip
-
 from trdrbot.engine.terms.candidates import Candidate, Facts, Weighing
 from trdrbot.engine.terms.contracts import MULTIPLIER
 from trdrbot.engine.terms.prices import net_price
 from trdrbot.widgets.figures import UNKNOWN, day, gain, number, percent, structure
-from trdrbot.widgets.ink import BOLD, FACT, GOOD, MODEL, MUTED, WARN, Part, line, wrap
+from trdrbot.widgets.ink import BOLD, FACT, GOOD, MODEL, MUTED, WARN, Part, Styled, line, wrap
 from trdrbot.widgets.pane import Page, Pane, nothing
 from trdrbot.widgets.table import Column, tabulate
 from trdrbot.widgets.workings import Bench, letter
@@ -28,6 +26,7 @@ COLUMNS = (
 
 class CandidatesPane(Pane):
     title = "Candidates"
+    leads = True
     about = (
         "The structures weighed for the chosen thesis or position, in dollars a lot. FACTS are exact at bid "
         "and ask. MODEL figures assume holding to expiry, after costs, under the thesis, with the market's "
@@ -58,7 +57,7 @@ class CandidatesPane(Pane):
         return Page(body, head, range(len(body)), note)
 
 
-def candidate_rows(weighing: Weighing, width: int) -> tuple[list[Strip], list[Strip]]:
+def candidate_rows(weighing: Weighing, width: int) -> tuple[list[Styled], list[Styled]]:
     rows = [_row(n, each, n == weighing.winner) for n, each in enumerate(weighing.candidates)]
     return tabulate(COLUMNS, rows, width)
 

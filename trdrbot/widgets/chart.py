@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from rich.style import Style
-from textual.strip import Strip
 
-from trdrbot.widgets.ink import MUTED, PLAIN, line
+from trdrbot.widgets.ink import MUTED, PLAIN, Run, Styled, line
 
 Point = tuple[float, float]
 GUTTER = 9
@@ -34,32 +33,31 @@ class Chart:
         if style is not None:
             self._cells.update({(column, row): ("╌", style) for column in range(self.columns)})
 
-    def mark(self, x: float, y: float, sign: str, style: Style) -> None:
+    def mark(self, x: float, y: float, text: str, style: Style) -> None:
         across, down = self._dot(x, y)
-        self._cells[across // 2, down // 4] = sign, style
+        self._cells.update({(across // 2 + n, down // 4): (sign, style) for n, sign in enumerate(text)})
 
     def trace(self, points: Sequence[Point], style: Style | Callable[[float], Style]) -> None:
-        for (x0, y0), (x1, y1) in pairwise([points[0], *points]):
-            start, end = self._dot(x0, y0), self._dot(x1, y1)
-            steps = max(abs(end[0] - start[0]), abs(end[1] - start[1]), 1)
+        # Two points to a dot's width are all that can be seen.
+        every = max(1, len(points) // (self.columns * 4))
+        dots = [(*self._dot(x, y), y) for x, y in (points[0], *points[::every], points[-1])]
+        for (x0, y0, _), (x1, y1, y) in pairwise(dots):
+            steps, ink = max(abs(x1 - x0), abs(y1 - y0), 1), style(y) if callable(style) else style
             for step in range(1, steps + 1):
-                y = y0 + (y1 - y0) * step / steps
-                across, down = self._dot(x0 + (x1 - x0) * step / steps, y)
-                cell, ink = (across // 2, down // 4), style(y) if callable(style) else style
+                across, down = x0 + round((x1 - x0) * step / steps), y0 + round((y1 - y0) * step / steps)
+                cell = across // 2, down // 4
                 under = ord(self._cells.get(cell, " ")[0]) - 0x2800
-                dots = (under if 0 <= under <= 0xFF else 0) | _DOTS[across % 2][down % 4]
-                self._cells[cell] = chr(0x2800 + dots), ink
+                bits = (under if 0 <= under <= 0xFF else 0) | _DOTS[across % 2][down % 4]
+                self._cells[cell] = chr(0x2800 + bits), ink
 
-    def lines(self) -> list[Strip]:
+    def lines(self) -> list[Styled]:
+        cells, columns, empty = self._cells, range(self.columns), (" ", PLAIN)
         return [
-            line(
-                _gutter(self._labels.get(row, "")),
-                *(self._cells.get((column, row), (" ", PLAIN)) for column in range(self.columns)),
-            ).simplify()
+            _row(self._labels.get(row, ""), [cells.get((column, row), empty) for column in columns])
             for row in range(self.rows)
         ]
 
-    def axis(self, labels: Sequence[tuple[float, str]]) -> Strip:
+    def axis(self, labels: Sequence[tuple[float, str]]) -> Styled:
         """Each label is centred on its place, and left out if an earlier one is in the way."""
         cells = [" "] * self.columns
         for x, label in labels:
@@ -74,20 +72,21 @@ class Chart:
         return round(_share(across) * (self.columns * 2 - 1)), round(_share(down) * (self.rows * 4 - 1))
 
 
-def area(label: str, shares: Sequence[float], rows: int, styles: Sequence[Style]) -> list[Strip]:
+def area(label: str, shares: Sequence[float], rows: int, styles: Sequence[Style]) -> list[Styled]:
     """One column for each share of the full height, in its own style."""
-    eighths = [round(_share(share) * rows * 8) for share in shares]
+    columns = list(zip((round(_share(share) * rows * 8) for share in shares), styles, strict=True))
     return [
-        line(
-            _gutter("" if row else label),
-            *((_BLOCKS[max(0, min(n - row * 8, 8))], ink) for n, ink in zip(eighths, styles, strict=True)),
-        ).simplify()
+        _row(
+            "" if row else label,
+            [(_BLOCKS[max(0, min(eighths - row * 8, 8))], ink) for eighths, ink in columns],
+        )
         for row in reversed(range(rows))
     ]
 
 
-def _gutter(label: str) -> tuple[str, Style]:
-    return f"{label[: GUTTER - 2]:>{GUTTER - 2}} {'┤' if label else '│'}", MUTED
+def _row(label: str, cells: list[Run]) -> Styled:
+    gutter = f"{label[: GUTTER - 2]:>{GUTTER - 2}} {'┤' if label else '│'}", MUTED
+    return Styled([gutter, *cells], GUTTER + len(cells))
 
 
 def _extent(values: Sequence[float]) -> tuple[float, float]:

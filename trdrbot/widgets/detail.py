@@ -3,8 +3,6 @@
 from collections.abc import Hashable, Sequence
 from math import inf
 
-from textual.strip import Strip
-
 from trdrbot.engine.book.positions import Position
 from trdrbot.engine.terms.prices import net_price
 from trdrbot.engine.terms.thesis import Thesis
@@ -19,6 +17,7 @@ from trdrbot.widgets.ink import (
     MUTED,
     WARN,
     Part,
+    Styled,
     fit,
     labelled,
     line,
@@ -75,7 +74,7 @@ def claim_of(thesis: Thesis) -> str:
     return f"{stated.claim} on {day(stated.expiry)}, {odds}"
 
 
-def thesis_lines(thesis: Thesis, width: int) -> list[Strip]:
+def thesis_lines(thesis: Thesis, width: int) -> list[Styled]:
     stated = thesis.stated
     views = (("drift", stated.drift, "+.1%"), ("vol", stated.vol, ".0%"))
     shape = "".join(f", {name} {value:{form}}" for name, value, form in views if value is not None)
@@ -85,7 +84,7 @@ def thesis_lines(thesis: Thesis, width: int) -> list[Strip]:
     ]
 
 
-def origin_lines(thesis: Thesis, width: int) -> list[Strip]:
+def origin_lines(thesis: Thesis, width: int) -> list[Styled]:
     stated = thesis.stated
     return [
         *labelled("Because", stated.reason, width),
@@ -96,7 +95,7 @@ def origin_lines(thesis: Thesis, width: int) -> list[Strip]:
 
 def position_lines(
     scene: Scene, position: Position, path: Sequence[Point], width: int, height: int
-) -> list[Strip]:
+) -> list[Styled]:
     greeks, thesis, rules = scene.greeks[position.id], position.thesis, scene.distances[position.id]
     # A locked rule that waits on an event has no distance, so it needs no row.
     standing = [rule for rule in rules if rule.locked and rule.away_days == inf]
@@ -132,12 +131,12 @@ def position_lines(
     return [*lines, *_path(position, path, width, _chart_rows(height - len(lines), rest) - 1), *rest]
 
 
-def _chart_rows(free: int, below: list[Strip]) -> int:
+def _chart_rows(free: int, below: list[Styled]) -> int:
     """A chart makes way for the words below it only while it stays readable."""
     return free - len(below) if free - len(below) >= READABLE_ROWS else max(free, LEAST_CHART_ROWS)
 
 
-def _path(position: Position, path: Sequence[Point], width: int, rows: int) -> list[Strip]:
+def _path(position: Position, path: Sequence[Point], width: int, rows: int) -> list[Styled]:
     """One step a mark, so that nights and weekends take no room."""
     points = [*path, (position.mark.spot.at, position.mark.spot.price)]
     prices = [price for _, price in points]

@@ -2,11 +2,9 @@
 
 from collections.abc import Callable
 
-from textual.strip import Strip
-
 from trdrbot.engine.health import Subsystem
 from trdrbot.widgets.figures import span, stamp, state
-from trdrbot.widgets.ink import BOLD, MUTED, WARN, Part, joined, labelled, line
+from trdrbot.widgets.ink import BOLD, MUTED, WARN, Part, Styled, joined, labelled, line
 from trdrbot.widgets.pane import Page, Pane, nothing
 from trdrbot.widgets.scene import Scene
 from trdrbot.widgets.table import Column, tabulate
@@ -24,6 +22,7 @@ COLUMNS = (
 
 class HealthPane(Pane):
     title = "Health"
+    leads = True
     about = (
         "Each source, feed, seat and gate, the reconciler, the exits and the scorer, worst first. EMPTY had "
         "work and made nothing; quiet had nothing to do; LATE missed its turn; FAILED keeps raising errors. "
@@ -65,7 +64,7 @@ def _row(each: Subsystem, now: float) -> list[Part]:
     ]
 
 
-def _sentence(each: Subsystem, now: float) -> Strip:
+def _sentence(each: Subsystem, now: float) -> Styled:
     """For a pane too low to spare a row for headings."""
     output = (
         "no output yet" if each.last_output is None else f"last output {span(now - each.last_output)} ago"
@@ -74,7 +73,7 @@ def _sentence(each: Subsystem, now: float) -> Strip:
     return line((f"{each.state:<7}", state(each.state)[1]), f"{each.name:<18} ", (told, MUTED))
 
 
-def subsystem_lines(each: Subsystem, width: int) -> list[Strip]:
+def subsystem_lines(each: Subsystem, width: int) -> list[Styled]:
     return [
         line(state(each.state), " ", (each.name, BOLD)),
         *(labelled("Cause", each.cause, width) if each.cause else ()),

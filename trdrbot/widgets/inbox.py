@@ -24,6 +24,7 @@ COLUMNS = (
 
 class InboxPane(Pane):
     title = "Inbox"
+    leads = True
     about = (
         "Every thesis until its horizon, waiting ones first and then the newest. p is its author's "
         "probability, with the market's in brackets. Declined is the trader's no, refused is a gate's, and "

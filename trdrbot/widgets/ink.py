@@ -4,11 +4,11 @@ Colours are the sixteen ANSI names, which each theme maps to its own. A state is
 """
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
-from rich.segment import Segment
+from rich.cells import cell_len, set_cell_size
 from rich.style import Style
 from textual.content import Content
-from textual.strip import Strip
 
 from trdrbot.engine.terms.text import plain
 
@@ -24,49 +24,75 @@ MODEL = Style(color="magenta")
 KEY = ACCENT + BOLD
 ALARM = BAD + BOLD
 
-Part = str | tuple[str, Style] | Strip
-BLANK = Strip([])
 LABEL = 10
+Run = tuple[str, Style]
 
 
-def line(*parts: Part) -> Strip:
-    segments: list[Segment] = []
+@dataclass(slots=True)
+class Styled:
+    """One line. Textual's own strips are some ten times dearer to make, so only what is sent becomes one."""
+
+    runs: list[Run]
+    cell_length: int
+
+    @property
+    def text(self) -> str:
+        return "".join(text for text, _ in self.runs)
+
+    def cropped(self, width: int) -> "Styled":
+        runs, left = [], width
+        for text, style in self.runs:
+            if left > 0:
+                size = cell_len(text)
+                runs.append((text if size <= left else set_cell_size(text, left), style))
+                left -= size
+        return Styled(runs, min(width, self.cell_length))
+
+
+Part = str | Run | Styled
+BLANK = Styled([], 0)
+
+
+def line(*parts: Part) -> Styled:
+    runs: list[Run] = []
+    cells = 0
     for part in parts:
-        if isinstance(part, Strip):
-            segments.extend(part)
+        if isinstance(part, Styled):
+            runs += part.runs
+            cells += part.cell_length
             continue
         text, style = (part, PLAIN) if isinstance(part, str) else part
+        if not text.isprintable():
+            text = plain(text).replace("\n", " ").replace("\t", " ")
         if text:
-            segments.append(Segment(text if text.isprintable() else _printable(text), style))
-    return Strip(segments)
+            runs.append((text, style))
+            cells += len(text) if text.isascii() else cell_len(text)
+    return Styled(runs, cells)
 
 
-def _printable(text: str) -> str:
-    return plain(text).replace("\n", " ").replace("\t", " ")
-
-
-def joined(parts: Iterable[Part], gap: Part = "  ") -> Strip:
+def joined(parts: Iterable[Part], gap: Part = "  ") -> Styled:
     spaced = [each for part in map(line, parts) if part.cell_length for each in (gap, part)]
     return line(*spaced[1:])
 
 
-def fit(strip: Strip, width: int, right: bool = False) -> Strip:
+def fit(styled: Styled, width: int, right: bool = False) -> Styled:
     """Exactly `width` cells, with an ellipsis if anything was cut."""
-    spare = width - strip.cell_length
-    if spare < 0:
-        return line(strip.crop(0, width - 1), ("…", MUTED)) if width > 0 else BLANK
-    return line(" " * spare, strip) if right else line(strip, " " * spare)
+    spare = width - styled.cell_length
+    if spare <= 0:
+        return styled if not spare else line(styled.cropped(width - 1), ("…", MUTED)) if width > 0 else BLANK
+    padding = (" " * spare, PLAIN)
+    return Styled([padding, *styled.runs] if right else [*styled.runs, padding], width)
 
 
-def what_fits(parts: Iterable[tuple[int, Part]], width: int, gap: str = "  ") -> Strip:
+def what_fits(parts: Iterable[tuple[int, Part]], width: int, gap: str = "  ") -> Styled:
     """The parts in order, less those of the highest rank until the rest fit."""
-    kept = [(rank, strip) for rank, part in parts if (strip := line(part)).cell_length]
-    while len(kept) > 1 and sum(strip.cell_length + len(gap) for _, strip in kept) - len(gap) > width:
+    kept = [(rank, styled) for rank, part in parts if (styled := line(part)).cell_length]
+    while len(kept) > 1 and sum(styled.cell_length + len(gap) for _, styled in kept) - len(gap) > width:
         del kept[max(range(len(kept)), key=lambda place: (kept[place][0], place))]
-    return joined((strip for _, strip in kept), gap)
+    return joined((styled for _, styled in kept), gap)
 
 
-def wrap(text: str, width: int, style: Style = PLAIN, lead: Part = "") -> list[Strip]:
+def wrap(text: str, width: int, style: Style = PLAIN, lead: Part = "") -> list[Styled]:
     """A paragraph that hangs from `lead`."""
     first = line(lead)
     room, text = max(width - first.cell_length, 8), plain(text).expandtabs(4)
@@ -75,10 +101,10 @@ def wrap(text: str, width: int, style: Style = PLAIN, lead: Part = "") -> list[S
     return [line(" " * first.cell_length if n else first, (row, style)) for n, row in enumerate(rows or [""])]
 
 
-def labelled(label: str, text: str, width: int, style: Style = PLAIN) -> list[Strip]:
+def labelled(label: str, text: str, width: int, style: Style = PLAIN) -> list[Styled]:
     return wrap(text, width, style, (f"{label:<{LABEL - 1}} ", MUTED))
 
 
-def heading(text: str, width: int, style: Style = BOLD) -> list[Strip]:
+def heading(text: str, width: int, style: Style = BOLD) -> list[Styled]:
     title = line((text, style), " ")
     return [BLANK, line(title, ("─" * (width - title.cell_length), MUTED))]

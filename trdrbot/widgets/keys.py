@@ -4,16 +4,15 @@ from collections.abc import Callable, Iterable
 
 from textual.binding import Binding
 from textual.keys import format_key
-from textual.strip import Strip
 
-from trdrbot.widgets.ink import KEY, MUTED, PLAIN, line, what_fits, wrap
+from trdrbot.widgets.ink import KEY, MUTED, PLAIN, Styled, line, what_fits, wrap
 from trdrbot.widgets.sheet import Sheet
 
 _NAMES = {"escape": "esc", "enter": "enter", "space": "space", "pagedown": "pgdn", "pageup": "pgup"}
 
 
 # These stay longest as the bar narrows.
-_ESSENTIAL = ("why", "replay", "pause", "resume", "force", "approve", "tick", "play", "what if")
+_ESSENTIAL = ("why", "replay", "pause", "resume", "force", "approve", "tick", "play", "what if", "evidence")
 
 
 def key_name(binding: Binding) -> str:
@@ -21,7 +20,7 @@ def key_name(binding: Binding) -> str:
     return binding.key_display or " ".join(_NAMES.get(key) or format_key(key) for key in keys)
 
 
-def key_sheet(bindings: Iterable[Binding], width: int, why_not: Callable[[str], str]) -> list[Strip]:
+def key_sheet(bindings: Iterable[Binding], width: int, why_not: Callable[[str], str]) -> list[Styled]:
     lines = []
     for binding in bindings:
         reason = why_not(binding.action)
@@ -40,7 +39,7 @@ class KeyBar(Sheet):
         super().__init__()
         self._offered = offered
 
-    def lines(self, width: int, height: int) -> list[Strip]:
+    def lines(self, width: int, height: int) -> list[Styled]:
         offered = self._offered()
         keys = [
             (

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 
-from textual.strip import Strip
-
 from trdrbot.widgets.activity import told
-from trdrbot.widgets.ink import ACCENT, ALARM, GOOD, WARN, line, wrap
+from trdrbot.widgets.ink import ACCENT, ALARM, GOOD, WARN, Styled, line, wrap
 from trdrbot.widgets.sheet import Sheet
 from trdrbot.widgets.status import Status, venue_badge
 
-LEAST_COLUMNS, LEAST_ROWS = 72, 20
+LEAST_COLUMNS, LEAST_ROWS = 72, 22
 FLASH_S = 8
 _FLASH_ROWS = 3
 _ROUTINE = ("inbox", "engine", "day")
@@ -23,14 +21,14 @@ class Notice(Sheet):
     def __init__(self, status: Callable[[], Status]) -> None:
         super().__init__()
         self._status = status
-        self._flashed: list[Strip] = []
+        self._flashed: list[Styled] = []
 
     def flash(self, text: str, ok: bool) -> None:
         lines = wrap(text, self.app.size.width - 1, GOOD if ok else WARN, " ")[:_FLASH_ROWS]
         self._show(lines)
         self.set_timer(FLASH_S, lambda: self._show([]) if self._flashed is lines else None)
 
-    def lines(self, width: int, height: int) -> list[Strip]:
+    def lines(self, width: int, height: int) -> list[Styled]:
         status = self._status()
         live, scene = status.live, status.past or status.live
         if self._flashed or not scene:
@@ -43,7 +41,7 @@ class Notice(Sheet):
         news = (each for each in reversed(scene.book.activity) if each.topic not in _ROUTINE)
         return [told(latest, scene.now)] if (latest := next(news, None)) else []
 
-    def _show(self, lines: list[Strip]) -> None:
+    def _show(self, lines: list[Styled]) -> None:
         self._flashed = lines
         self.styles.height = len(lines) or 1
         self.redraw()
@@ -56,6 +54,6 @@ class TooSmall(Sheet):
         super().__init__()
         self._status = status
 
-    def lines(self, width: int, height: int) -> list[Strip]:
+    def lines(self, width: int, height: int) -> list[Styled]:
         text = f"This terminal is {width}x{height}, and trdrbot needs {LEAST_COLUMNS}x{LEAST_ROWS}. q quits."
         return [line(venue_badge(self._status().venue)), *wrap(text, width)]

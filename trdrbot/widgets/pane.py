@@ -4,28 +4,30 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from rich.segment import Segment
 from rich.style import Style
 from textual.binding import Binding, BindingType
 from textual.events import Click
+from textual.geometry import Size
 from textual.message import Message
-from textual.strip import Strip
 
-from trdrbot.widgets.ink import ACCENT, BLANK, BOLD, KEY, MUTED, WARN, Part, fit, line, wrap
+from trdrbot.widgets.ink import ACCENT, BLANK, BOLD, KEY, MUTED, WARN, Part, Styled, fit, line, wrap
 from trdrbot.widgets.sheet import Sheet
 
-# Below this many columns a box costs too much room, and a pane has only a rule above it.
-BOXED_FROM = 110
 _CURSOR = Style(bgcolor="black")
 _ANSI_CURSOR = Style(reverse=True)
+
+
+def roomy(size: Size) -> bool:
+    """Whether there is space for two columns of boxes. Without it, a pane has only a rule above it."""
+    return size.width >= 110 and size.height >= 32
 
 
 @dataclass
 class Page:
     """`head` stays put while `body` scrolls. `keys` name the body's rows, where they can be chosen."""
 
-    body: Sequence[Strip] = ()
-    head: Sequence[Strip] = ()
+    body: Sequence[Styled] = ()
+    head: Sequence[Styled] = ()
     keys: Sequence[Hashable] = ()
     note: Part = ""
 
@@ -37,6 +39,7 @@ def nothing(reason: str, width: int, note: Part = "") -> Page:
 class Pane(Sheet, can_focus=True):
     title = ""
     about = ""
+    leads = False
     DEFAULT_CSS = "Pane { width: 1fr; height: 1fr; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("down,j", "move(1)", "down", show=False),
@@ -75,11 +78,7 @@ class Pane(Sheet, can_focus=True):
     @property
     def length(self) -> int:
         """The rows that it would take to show the whole page, frame included."""
-        return len(self._page.head) + len(self._page.body) + (2 if self._boxed else 1)
-
-    @property
-    def _boxed(self) -> bool:
-        return self.app.size.width >= BOXED_FROM
+        return len(self._page.head) + len(self._page.body) + (2 if roomy(self.app.size) else 1)
 
     @property
     def text(self) -> str:
@@ -89,8 +88,11 @@ class Pane(Sheet, can_focus=True):
         return "\n".join(row.text.rstrip() for row in rows)
 
     def reload(self) -> None:
-        """A hidden pane is read too, since other panes follow its cursor."""
-        self._read(self._page_room if self._page_room[0] else (80, 20))
+        """A hidden pane waits until it is seen, unless others follow its cursor."""
+        if self.leads or self.size:
+            self._read(self._page_room if self._page_room[0] else (80, 20))
+        else:
+            self._page_room = (0, 0)
         self.redraw()
 
     def rewind(self) -> None:
@@ -119,10 +121,11 @@ class Pane(Sheet, can_focus=True):
         self.action_move(-1)
 
     def watch_has_focus(self, _has_focus: bool) -> None:
+        """No style depends on the focus, so this spares Textual's restyling and its full repaint."""
         self.redraw()
 
-    def lines(self, width: int, height: int) -> list[Strip]:
-        boxed = self._boxed
+    def lines(self, width: int, height: int) -> list[Styled]:
+        boxed = roomy(self.app.size)
         room = (width - (5 if boxed else 3), height - (2 if boxed else 1))
         if room != self._page_room:
             self._read(room)
@@ -155,7 +158,7 @@ class Pane(Sheet, can_focus=True):
             page.body = [page.body[n] for n in kept] or [line(("Nothing matches the filter.", MUTED))]
         self._page = page
 
-    def _title(self, width: int, place: str, edge: Style) -> Strip:
+    def _title(self, width: int, place: str, edge: Style) -> Styled:
         name = f"{self.number or ''} {self.title}".strip()
         title = line(
             ("━ " if self.has_focus else "─ ", edge),
@@ -170,13 +173,13 @@ class Pane(Sheet, can_focus=True):
         rule = "━" if self.has_focus else "─"
         return line(title, (rule * (room - title.cell_length), edge), (place, MUTED), (rule, edge))
 
-    def _under_cursor(self, row: Strip) -> Strip:
+    def _under_cursor(self, row: Styled) -> Styled:
         if not self.has_focus:
             return line(("> ", MUTED), row, " ")
         marked = line(("> ", KEY), row, " ")
         if self.app.native_ansi_color:
             return line((marked.text, _ANSI_CURSOR))
-        return Strip(Segment.apply_style(marked, post_style=_CURSOR))
+        return line(*((text, style + _CURSOR) for text, style in marked.runs))
 
 
 class Reader(Pane):

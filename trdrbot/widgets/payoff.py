@@ -1,10 +1,8 @@
 """A candidate's payoff at expiry, over the thesis's and the market's distributions of the close."""
 
-from textual.strip import Strip
-
 from trdrbot.widgets.chart import Chart, area
 from trdrbot.widgets.figures import number, percent
-from trdrbot.widgets.ink import BAD, BOLD, FACT, GOOD, MODEL, MUTED, line, wrap
+from trdrbot.widgets.ink import BAD, BOLD, FACT, GOOD, MODEL, MUTED, Styled, line, wrap
 from trdrbot.widgets.workings import Bench, letter
 
 LEAST_ROWS = 7
@@ -15,7 +13,7 @@ def payoff_name(bench: Bench) -> str:
     return f"{letter(place)} {candidate.name} at expiry" if candidate and place is not None else ""
 
 
-def payoff_lines(bench: Bench, width: int, height: int) -> list[Strip]:
+def payoff_lines(bench: Bench, width: int, height: int) -> list[Styled]:
     workings, candidate = bench.workings, bench.candidate
     if not workings or not (curves := workings.curves) or not candidate or bench.place is None:
         return []
@@ -33,7 +31,8 @@ def payoff_lines(bench: Bench, width: int, height: int) -> list[Strip]:
     claim, tallest = workings.view.claim, max(*curves.market, *curves.thesis)
     lines = chart.lines()
     for label, density, ink in (("thesis", curves.thesis, MODEL), ("market", curves.market, FACT)):
-        inks = [ink if claim.holds(curves.prices[n]) else ink + MUTED for n in places]
+        faint = ink + MUTED
+        inks = [ink if claim.holds(curves.prices[n]) else faint for n in places]
         lines += area(label, [density[n] / tallest for n in places], hills, inks)
     ticks = [*(leg.strike for leg in candidate.legs), claim.level, claim.upper or claim.level]
     ends = [float(f"{price:.3g}" if price < 100 else round(price)) for price in (chart.left, chart.right)]

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Iterator
 
-from textual.strip import Strip
-
 from trdrbot.engine.book.orders import Intent, Ticket
 from trdrbot.engine.book.positions import Position
 from trdrbot.engine.book.state import Book
@@ -12,7 +10,7 @@ from trdrbot.engine.terms.contracts import contract_of
 from trdrbot.engine.terms.prices import net_price
 from trdrbot.engine.terms.sessions import DAY_S, day_of
 from trdrbot.widgets.figures import day, gain, mind, number, span, structure
-from trdrbot.widgets.ink import ACCENT, ALARM, BOLD, MUTED, PLAIN, WARN, Part, line
+from trdrbot.widgets.ink import ACCENT, ALARM, BOLD, MUTED, PLAIN, WARN, Part, Styled, line
 from trdrbot.widgets.pane import Page, Pane, nothing
 from trdrbot.widgets.scene import Row, Scene
 from trdrbot.widgets.table import Column, tabulate
@@ -32,7 +30,7 @@ COLUMNS = (
     Column("Spot", True, 2),
     Column("Δ", True, 6),
     Column("Θ", True, 6),
-    Column("Vega", True, 7),
+    Column("Vega", True, 6),
     Column("Nearest exit", least=19),
     Column("By", least=10),
     Column("Ahead", rank=10),
@@ -41,6 +39,7 @@ COLUMNS = (
 
 class PositionsPane(Pane):
     title = "Positions"
+    leads = True
     about = (
         "Open positions, nearest exit first, marked at mid. Distance to a level is in percent of the spot and "
         "in daily standard deviations; to a stop or target, in percent of the premium. A breach must be seen "
@@ -90,7 +89,7 @@ def _position(scene: Scene, position: Position) -> list[Part]:
     return [
         (position.underlying, BOLD),
         (str(position.id), MUTED),
-        str(position.whole_lots) if position.intact else ("part", WARN),
+        f"{position.whole_lots}×" if position.intact else ("part", WARN),
         structure(position.name),
         day(position.expiry),
         str((position.expiry - today).days),
@@ -124,7 +123,7 @@ def _exit(scene: Scene, position: Position) -> Part:
     return line(name, " ", distance(nearest))
 
 
-def distance(rule: Distance) -> Strip:
+def distance(rule: Distance) -> Styled:
     if rule.prints:
         return line((f"BREACH {rule.prints} of {rule.needs}", ALARM))
     near = WARN if rule.away_days < 1 and rule.reason != "target" else PLAIN
@@ -137,7 +136,7 @@ def distance(rule: Distance) -> Strip:
     return line((f"in {span(rule.away_days * DAY_S)}" if rule.away_days > 0 else "due", near))
 
 
-def working(intent: Intent) -> Strip:
+def working(intent: Intent) -> Styled:
     order = intent.order
     state = "withdrawn" if intent.withdrawn else order.state if order else "to send"
     return line(
@@ -149,7 +148,7 @@ def working(intent: Intent) -> Strip:
     )
 
 
-def _ticket(ticket: Ticket) -> Strip:
+def _ticket(ticket: Ticket) -> Styled:
     state = "APPROVE?" if ticket.held_for == "operator" else "TICKET"
     return line((f"{state} ", WARN + BOLD), terms(ticket), (f", {mind(ticket.thesis.stated.author)}", MUTED))
 

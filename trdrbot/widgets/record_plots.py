@@ -2,12 +2,14 @@
 
 from math import log10
 
+from msgspec.structs import asdict
+
 from trdrbot.engine.scoring.verdicts import Verdict
 from trdrbot.engine.terms.tiers import LADDER
 from trdrbot.store.scorecard import Scorecard
 from trdrbot.widgets.chart import Chart
 from trdrbot.widgets.figures import day, gain, number, state, thousands
-from trdrbot.widgets.ink import ACCENT, BOLD, MODEL, MUTED, WARN, Part, line, what_fits, wrap
+from trdrbot.widgets.ink import ACCENT, BOLD, MODEL, MUTED, WARN, Part, heading, line, what_fits, wrap
 from trdrbot.widgets.pane import Page, nothing
 from trdrbot.widgets.record_tables import estimate
 from trdrbot.widgets.table import Column, table
@@ -50,12 +52,13 @@ def evidence_page(card: Scorecard, width: int, height: int) -> Page:
     if len(points := card.evidence) < 2:
         return nothing("No thesis has reached its horizon.", width, note)
     path = [(n, log10(max(point.evidence, 1e-3))) for n, point in enumerate(points)]
-    gates = [tier.evidence for tier in LADDER if tier.evidence]
-    ahead = next((gate for gate in gates if gate > standing.evidence), gates[-1])
+    gates = {tier.evidence: tier.name for tier in LADDER if tier.evidence}
+    ahead = next((gate for gate in gates if gate > standing.evidence), max(gates))
     chart = Chart((0, len(points) - 1), [0, log10(ahead), *(y for _, y in path)], width, height - 1)
-    for gate in reversed(gates):
+    for gate in gates:
         if log10(gate) <= chart.high:
-            chart.level(log10(gate), f"tier {gate:g}", MUTED)
+            chart.level(log10(gate), f"{gate:g}", MUTED)
+            chart.mark(0, log10(gate), f"{gates[gate]} ", MUTED)
     for y in (0, chart.low):
         chart.level(y, f"{10**y:.2g}")
     chart.trace(path, MODEL)
@@ -89,9 +92,11 @@ def verdicts_page(card: Scorecard, width: int, height: int) -> Page:
     lines = table((Column("View"), Column("Profit"), Column("Loss")), rows, width)
     lines += wrap(estimate(card.attribution, ".0%"), width, lead=("Attribution ", MUTED))
     if card.split_n:
-        parts = (
-            f"{name} {number(getattr(card.split, name), '+,.0f')}" for name in card.split.__struct_fields__
-        )
-        lines += wrap(f"{', '.join(parts)} (n={card.split_n})", width, lead=("P&L from    ", MUTED))
+        parts, reach = asdict(card.split), max(min(width - 20, 40), 1)
+        largest = max(*map(abs, parts.values()), 1)
+        lines += heading(f"Where the P&L came from, n={card.split_n}", width, MUTED)[height < 13 :]
+        for name, usd in parts.items():
+            text, ink = gain(usd)
+            lines.append(line(f"{name:<10}", (f"{text:>8} " + "■" * round(abs(usd) / largest * reach), ink)))
     unscoreable = card.verdicts["unscoreable"].n
     return Page(lines, note=(f"n={card.standing.verdicts}, {unscoreable} unscoreable", MUTED))

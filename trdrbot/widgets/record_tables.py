@@ -1,12 +1,10 @@
 """The track record's figures, each with its sample size and a 95% interval where there is one."""
 
-from textual.strip import Strip
-
 from trdrbot.engine.scoring.estimates import Estimate
 from trdrbot.engine.scoring.skill import Edge, Skill
 from trdrbot.store.scorecard import Scorecard
 from trdrbot.widgets.figures import author, gain, mind, number, percent
-from trdrbot.widgets.ink import BOLD, MUTED, WARN, Part, heading, line, wrap
+from trdrbot.widgets.ink import BOLD, MUTED, WARN, Part, Styled, heading, line, wrap
 from trdrbot.widgets.pane import Page
 from trdrbot.widgets.table import Column, table
 
@@ -78,14 +76,14 @@ def _row(name: str, edge: Edge, trust: str = "") -> list[Part]:
     ]
 
 
-def _vol(card: Scorecard, width: int) -> list[Strip]:
+def _vol(card: Scorecard, width: int) -> list[Styled]:
     if not (vol := card.vol).error.n:
         return []
     text = f"Missed realised vol by {estimate(vol.error, '.1%')}; implied vol, by {estimate(vol.implied_error, '.1%')}."
     return [*heading("Vol forecasts", width), *wrap(text, width)]
 
 
-def _roads(card: Scorecard, width: int) -> list[Strip]:
+def _roads(card: Scorecard, width: int) -> list[Styled]:
     rows: list[list[Part]] = [
         [
             each.gate,

@@ -1,11 +1,9 @@
 """How a candidate's size was reached, and which limit set it."""
 
-from textual.strip import Strip
-
 from trdrbot.engine.terms.candidates import Candidate
 from trdrbot.engine.terms.refusal import Refusal
 from trdrbot.widgets.figures import count, number
-from trdrbot.widgets.ink import BOLD, GOOD, MUTED, PLAIN, WARN, line, wrap
+from trdrbot.widgets.ink import BOLD, GOOD, MUTED, PLAIN, WARN, Styled, line, wrap
 from trdrbot.widgets.pane import Page, Pane, nothing
 from trdrbot.widgets.workings import Bench, letter
 
@@ -34,11 +32,11 @@ class SizingPane(Pane):
         return Page(sizing_lines(candidate, width), note=note)
 
 
-def sizing_lines(candidate: Candidate, width: int) -> list[Strip]:
+def sizing_lines(candidate: Candidate, width: int) -> list[Styled]:
     """The answer comes first, since a small pane shows little else."""
     sizing, lines = candidate.sizing, []
     if candidate.refused:
-        lines += refusal_lines(candidate.refused, width)
+        lines += _refused(candidate.refused, width)
     elif sizing:
         size = (count(sizing.contracts, "lot"), GOOD + BOLD if sizing.contracts else BOLD)
         lines.append(line(size, f", ${sizing.risk_usd:,.0f} at risk, bound by {sizing.bound_by}"))
@@ -55,9 +53,6 @@ def sizing_lines(candidate: Candidate, width: int) -> list[Strip]:
     return lines
 
 
-def refusal_lines(refusal: Refusal, width: int) -> list[Strip]:
-    figures = f" ({refusal.observed}; needs {refusal.limit})" if refusal.observed and refusal.limit else ""
-    lines = wrap(f"Refused by {refusal.gate}: {refusal.reason}{figures}", width, WARN)
-    return lines + (
-        wrap(refusal.would_flip, width, lead=("Would pass with ", MUTED)) if refusal.would_flip else []
-    )
+def _refused(refusal: Refusal, width: int) -> list[Styled]:
+    lines = wrap(f"Refused by {refusal.gate}: {refusal.reason}", width, WARN)
+    return lines + (wrap(refusal.would_flip, width, lead=("To flip: ", MUTED)) if refusal.would_flip else [])

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from rich.style import Style
-from textual.strip import Strip
 
 from trdrbot.engine.book.state import Venue
 from trdrbot.engine.terms.sessions import MINUTE_S, open_session
@@ -21,6 +20,7 @@ from trdrbot.widgets.ink import (
     MUTED,
     WARN,
     Part,
+    Styled,
     line,
     what_fits,
 )
@@ -60,7 +60,7 @@ class StatusBar(Sheet):
         super().__init__()
         self._status = status
 
-    def lines(self, width: int, height: int) -> list[Strip]:
+    def lines(self, width: int, height: int) -> list[Styled]:
         status, gap = self._status(), "   " if width >= 120 else "  "
         live, past = status.live, status.past
         parts: _Ranked = [(0, venue_badge(status.venue))]

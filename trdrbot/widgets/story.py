@@ -1,6 +1,6 @@
 """One decision: the verdict first, then what would have flipped it, the gates, and what came after."""
 
-from textual.strip import Strip
+from msgspec.structs import asdict
 
 from trdrbot.engine.terms.candidates import Weighing
 from trdrbot.engine.terms.refusal import Gate
@@ -8,14 +8,14 @@ from trdrbot.store.stories import Story, said_no
 from trdrbot.widgets.candidates import candidate_rows
 from trdrbot.widgets.detail import thesis_lines
 from trdrbot.widgets.figures import author, day, gain, number, stamp, state
-from trdrbot.widgets.ink import BLANK, BOLD, GOOD, MUTED, WARN, Part, heading, labelled, line, wrap
+from trdrbot.widgets.ink import BLANK, BOLD, GOOD, MUTED, WARN, Part, Styled, heading, labelled, line, wrap
 from trdrbot.widgets.table import Column, table
 from trdrbot.widgets.workings import letter
 
 GATES = (Column("Gate"), Column(""), Column("Figure", least=20), Column("Limit", least=20))
 
 
-def verdict_lines(story: Story, width: int, gates: list[Strip]) -> list[Strip]:
+def verdict_lines(story: Story, width: int, gates: list[Styled]) -> list[Styled]:
     """`gates` is empty where they have a pane of their own."""
     decision, refusal = story.decision, story.decision.refusal
     outcome, ink = state(decision.outcome)
@@ -24,7 +24,7 @@ def verdict_lines(story: Story, width: int, gates: list[Strip]) -> list[Strip]:
     lines = wrap(f"{verb} {who}, {stamp(decision.at)} ET", width, lead=(f"{outcome.upper()} ", ink + BOLD))
     lines += wrap(decision.reason, width, BOLD)
     if refusal and refusal.observed:
-        lines += labelled("Figure", f"{refusal.observed}, against {refusal.limit}", width)
+        lines += labelled("Figure", f"{refusal.observed}; limit: {refusal.limit}", width)
     if flip := _flip(story):
         lines += labelled("To flip", flip, width, WARN)
     lines += [*heading("Thesis", width), *thesis_lines(story.thesis, width)]
@@ -34,7 +34,7 @@ def verdict_lines(story: Story, width: int, gates: list[Strip]) -> list[Strip]:
     return [*lines, *heading("Since then", width), *_afterwards(story, width), *gates]
 
 
-def gate_lines(story: Story, width: int) -> list[Strip]:
+def gate_lines(story: Story, width: int) -> list[Styled]:
     lines, weighing = [], story.weighed and story.weighed.weighing
     if weighing and weighing.candidates:
         head, body = candidate_rows(weighing, width)
@@ -44,7 +44,7 @@ def gate_lines(story: Story, width: int) -> list[Strip]:
     return lines
 
 
-def evidence_lines(story: Story, width: int) -> list[Strip]:
+def evidence_lines(story: Story, width: int) -> list[Styled]:
     if not (asked := story.consulted):
         return wrap(f"No seat was consulted: this came from {story.decision.by}.", width, MUTED)
     lines = labelled("Asked", f"{author(asked.by)}, prompt {asked.prompt or 'none'}", width)
@@ -73,7 +73,7 @@ def _flip(story: Story) -> str:
     return f"the trader's yes, and also {also}" if also else ""
 
 
-def _gates(gates: tuple[Gate, ...], width: int) -> list[Strip]:
+def _gates(gates: tuple[Gate, ...], width: int) -> list[Styled]:
     rows: list[list[Part]] = [
         [
             gate.gate,
@@ -86,19 +86,19 @@ def _gates(gates: tuple[Gate, ...], width: int) -> list[Strip]:
     return table(GATES, rows, width)
 
 
-def _refusals(weighing: Weighing, width: int) -> list[Strip]:
+def _refusals(weighing: Weighing, width: int) -> list[Styled]:
     lines = []
     for place, candidate in enumerate(weighing.candidates):
         if refused := candidate.refused:
-            text = f"{refused.gate}: {refused.observed or refused.reason}, against {refused.limit}"
+            text = f"{refused.gate}: {refused.observed or refused.reason}; limit: {refused.limit}"
             lines += wrap(text, width, MUTED, line((letter(place), BOLD), (" STOP ", WARN)))
     return [BLANK, *lines] if lines else []
 
 
-def _afterwards(story: Story, width: int) -> list[Strip]:
+def _afterwards(story: Story, width: int) -> list[Styled]:
     thesis, lines = story.thesis, []
     for event in story.afterwards:
-        lines += wrap(event.text, width, lead=(f"{stamp(event.at):>16} {event.topic:<8}", MUTED))
+        lines += wrap(f"{event.topic}: {event.text}", width, lead=(f"{stamp(event.at)[4:]:>12} ", MUTED))
     if story.later_spot:
         at, price = story.later_spot
         moved = number(price / thesis.spot - 1, "+.1%")
@@ -113,8 +113,6 @@ def _afterwards(story: Story, width: int) -> list[Strip]:
         if road.best and story.decision.outcome != "traded":
             lines.append(line("Held to expiry, its best candidate would have made ", gain(road.pnl_usd), "."))
     if story.judged and (split := story.judged.split):
-        parts = ", ".join(
-            f"{name} {number(getattr(split, name), '+,.0f')}" for name in split.__struct_fields__
-        )
+        parts = ", ".join(f"{name} {number(usd, '+,.0f')}" for name, usd in asdict(split).items())
         lines += labelled("P&L from", parts, width)
     return lines

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rich.style import Style
-from textual.strip import Strip
 
-from trdrbot.widgets.ink import BLANK, BOLD, MUTED, Part, fit, joined, line
+from trdrbot.widgets.ink import BLANK, BOLD, MUTED, Part, Styled, fit, line
 
 
 class Column(NamedTuple):
@@ -21,29 +20,34 @@ class Column(NamedTuple):
 
 def tabulate(
     columns: Sequence[Column], rows: Sequence[Sequence[Part]], width: int
-) -> tuple[list[Strip], list[Strip]]:
+) -> tuple[list[Styled], list[Styled]]:
     """The heading and the rows. A row with too few cells lets its last one run to the edge."""
     cells = [[line(cell) for cell in row] for row in rows]
     gap, widths = 2, _widths(columns, cells, width, 2)
     if any(column.rank == 1 and n not in widths for n, column in enumerate(columns)):
         gap, widths = 1, _widths(columns, cells, width, 1)
 
-    def laid_out(row: Sequence[Strip]) -> Strip:
+    space = line(" " * gap)
+
+    def laid_out(row: Sequence[Styled]) -> Styled:
         last = len(row) - 1 if len(row) < len(columns) else len(row)
-        shown = [fit(row[n], size, columns[n].right) for n, size in widths.items() if n < last]
-        return joined([*shown, *row[last:]], " " * gap)
+        shown = [
+            *(fit(row[n], size, columns[n].right) for n, size in widths.items() if n < last),
+            *row[last:],
+        ]
+        return line(*[part for cell in shown for part in (space, cell)][1:])
 
     titles = laid_out([line((column.title, MUTED)) for column in columns])
     groups = _groups(columns, widths, gap)
     return [groups, titles] if groups.text.strip() else [titles], [laid_out(row) for row in cells]
 
 
-def table(columns: Sequence[Column], rows: Sequence[Sequence[Part]], width: int) -> list[Strip]:
+def table(columns: Sequence[Column], rows: Sequence[Sequence[Part]], width: int) -> list[Styled]:
     head, body = tabulate(columns, rows, width)
     return head + body
 
 
-def _widths(columns: Sequence[Column], cells: list[list[Strip]], width: int, gap: int) -> dict[int, int]:
+def _widths(columns: Sequence[Column], cells: list[list[Styled]], width: int, gap: int) -> dict[int, int]:
     sized = [row if len(row) == len(columns) else row[:-1] for row in cells]
     wanted = [
         max((row[n].cell_length for row in sized if n < len(row)), default=0) for n in range(len(columns))
@@ -64,12 +68,12 @@ def _widths(columns: Sequence[Column], cells: list[list[Strip]], width: int, gap
     return dict(sorted(widths.items()))
 
 
-def _groups(columns: Sequence[Column], widths: dict[int, int], gap: int) -> Strip:
+def _groups(columns: Sequence[Column], widths: dict[int, int], gap: int) -> Styled:
     spans: dict[tuple[str, Style] | None, int] = {}
     for n, size in widths.items():
         spans[columns[n].group] = spans.get(columns[n].group, -gap) + size + gap
     labels = BLANK
     for group, size in spans.items():
         label = line((group[0], group[1] + BOLD), (" " + "─" * size, group[1])) if group else BLANK
-        labels = line(labels, label.adjust_cell_length(size), " " * gap)
-    return labels.crop(0, labels.cell_length - gap)
+        labels = line(labels, fit(label.cropped(size), size), " " * gap)
+    return labels.cropped(labels.cell_length - gap)

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from textual.strip import Strip
-
 from trdrbot.engine.book.state import Book, Line
 from trdrbot.engine.health import assess
 from trdrbot.engine.terms.sessions import day_of, moment, session_on
@@ -20,6 +18,7 @@ from trdrbot.widgets.ink import (
     PLAIN,
     WARN,
     Part,
+    Styled,
     joined,
     line,
     what_fits,
@@ -73,7 +72,7 @@ class TimelinePane(Pane):
         return Page(_changes(now) or [line(("Nothing changed.", MUTED))], [_track(now, width)], note=note)
 
 
-def _track(now: Moment, width: int) -> Strip:
+def _track(now: Moment, width: int) -> Styled:
     day = day_of(now.book.at)
     session = session_on(day)
     opens, closes = (session.opens, session.closes) if session else (moment(day, 9, 30), moment(day, 16))
@@ -90,7 +89,7 @@ def _track(now: Moment, width: int) -> Strip:
     return line((f"{clock(opens)} ", MUTED), *cells, (f" {clock(closes)}", MUTED))
 
 
-def _changes(now: Moment) -> list[Strip]:
+def _changes(now: Moment) -> list[Styled]:
     book, before = now.book, now.before
     was = {each.name: each.state for each in assess(before, before.at) if each.advice}
     turned = [
