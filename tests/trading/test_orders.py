@@ -18,7 +18,12 @@ async def test_an_entry_walks_from_mid_to_the_price_that_was_sized(stage):
     stage.market.chain = quoted_like(stage.market)
     position = await stage.open()
     assert [request.limit for request in stage.sent] == [-1.30, -1.25, -1.20, -1.15]
-    assert [at - stage.line.calls[0][0] for at, name, *_ in stage.line.calls if name == "submit"] == [0, 10, 20, 30]
+    assert [at - stage.line.calls[0][0] for at, name, *_ in stage.line.calls if name == "submit"] == [
+        0,
+        10,
+        20,
+        30,
+    ]
     assert all(CLIENT_ID.fullmatch(request.client_id) for request in stage.sent)
     assert len({request.client_id for request in stage.sent}) == 4
     assert (position.entry, stage.held) == (pytest.approx(-1.15), FIVE)

@@ -62,7 +62,10 @@ class Audit:
         self._entries.setdefault(number, request)
         book, risk = self._run.book, self._true_risk_usd([*others, (request, request.quantity)])
         tier, equity = TIERS[book.standing().tier], book.account.equity
-        caps = (sum(risk.values()), tier.book_cap), (risk[root_of(request.legs[0].symbol)], tier.underlying_cap)
+        caps = (
+            (sum(risk.values()), tier.book_cap),
+            (risk[root_of(request.legs[0].symbol)], tier.underlying_cap),
+        )
         self._holds(3, all(usd <= share * equity + 1 for usd, share in caps), "over a cap", risk, equity)
 
     def refused(self, request, why):
@@ -75,22 +78,31 @@ class Audit:
     def _out(self):
         """Each order that could still fill, with its lots."""
         ledger = self._exchange.ledger()
-        late = {request for _, request in self._run.broker.in_flight if request.client_id not in ledger.orders}
-        return [(order.request, order.remaining) for order in ledger.working()] + [(r, r.quantity) for r in late]
+        late = {
+            request for _, request in self._run.broker.in_flight if request.client_id not in ledger.orders
+        }
+        return [(order.request, order.remaining) for order in ledger.working()] + [
+            (r, r.quantity) for r in late
+        ]
 
     def _true_risk_usd(self, out):
         ledger, risk = self._exchange.ledger(), Counter()
         held = ledger.quantities()
         stakes = [(request, lots, request.limit) for request, lots in out if request.opening]
         for request in reversed(self._entries.values()):
-            if request.legs[0].symbol in held and (lots := min(held.get(leg.symbol, 0) // leg.ratio for leg in request.legs)) > 0:
+            if (
+                request.legs[0].symbol in held
+                and (lots := min(held.get(leg.symbol, 0) // leg.ratio for leg in request.legs)) > 0
+            ):
                 orders = map(ledger.orders.get, self._orders[intent_of(request.client_id)])
                 if fills := [order.report() for order in orders if order and order.fills]:
                     stakes.append((request, lots, min(fill.price for fill in fills)))
                     for leg in request.legs:
                         del held[leg.symbol]
         for request, lots, price in stakes:
-            risk[root_of(request.legs[0].symbol)] += lots * 100 * (price - worth_bounds(structure_of(request.legs))[0])
+            risk[root_of(request.legs[0].symbol)] += (
+                lots * 100 * (price - worth_bounds(structure_of(request.legs))[0])
+            )
         return risk
 
     def _note_changes(self, ledger):
@@ -118,10 +130,14 @@ class Audit:
             self._version, self._risk_usd = version, self._true_risk_usd(self._out())
             self._note_changes(ledger)
         counted = book.risk_usd()
-        self._holds(5, counted is None or counted >= sum(self._risk_usd.values()) - 1, "freed", self._risk_usd)
+        self._holds(
+            5, counted is None or counted >= sum(self._risk_usd.values()) - 1, "freed", self._risk_usd
+        )
         for number in self._open.keys() - book.positions.keys():
             left = {leg.symbol for leg in self._open[number].legs} & ledger.holdings.keys()
-            left -= {leg.symbol for each in (*book.positions.values(), *book.intents.values()) for leg in each.legs}
+            left -= {
+                leg.symbol for each in (*book.positions.values(), *book.intents.values()) for leg in each.legs
+            }
             self._holds(5, not left, "closed in the book but still held", number, left)
         self._open = dict(book.positions)
         if run.weather.stormy or run.disk.full or run.broker.in_flight:
@@ -152,7 +168,9 @@ class Audit:
             ) else False  # fmt: skip
             if short and self._calm_ticks >= 3:
                 warned = f"expiry/{position.id}" in book.alerts
-                self._holds(9, warned and position.id in self._close_tried_at, "short at the cut-off", position)
+                self._holds(
+                    9, warned and position.id in self._close_tried_at, "short at the cut-off", position
+                )
 
     def _check_due_exit(self, book, position, now):
         spot, rules = self._run.market.price(position.underlying, book.ticked_at), position.rules
@@ -178,8 +196,12 @@ class Audit:
         scored = Counter((kind == "PositionJudged", event.thesis) for kind in kinds for event in events[kind])
         due = {event.thesis.id for event in events["ThesisRegistered"]} - book.theses.keys()
         self._holds(6, set(scored.values()) <= {1} and all(scored[False, thesis] for thesis in due), scored)
-        self._holds(7, not self._differences() and not book.foreign, "at the end", book.holdings, ledger.holdings)
-        booked = book.performance.realised_usd + sum(position.cash_usd for position in book.positions.values())
+        self._holds(
+            7, not self._differences() and not book.foreign, "at the end", book.holdings, ledger.holdings
+        )
+        booked = book.performance.realised_usd + sum(
+            position.cash_usd for position in book.positions.values()
+        )
         if all(event.price is not None and event.cause != "netted" for event in events["HoldingChanged"]):
             made = ledger.cash - self._run.cash
             self._tally["checked: cash to the cent"] += 1

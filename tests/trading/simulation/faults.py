@@ -94,10 +94,14 @@ class FaultyBroker:
     def _at_limit(self, request):
         """Leg prices whose net is the order's limit, if moving one leg off its mid can make it so."""
         legs = request.legs
-        quotes = self._exchange.market.quotes([leg.symbol for leg in legs if contract_of(leg.symbol)], self._clock.at)
+        quotes = self._exchange.market.quotes(
+            [leg.symbol for leg in legs if contract_of(leg.symbol)], self._clock.at
+        )
         prices = [quote.mid for quote in quotes.values()]
         if prices:
-            prices[0] += (request.limit - sum(leg.ratio * p for leg, p in zip(legs, prices, strict=True))) / legs[0].ratio
+            prices[0] += (
+                request.limit - sum(leg.ratio * p for leg, p in zip(legs, prices, strict=True))
+            ) / legs[0].ratio
         return tuple(prices) if prices and prices[0] >= 0 else None
 
     async def order(self, client_id):
@@ -138,7 +142,13 @@ class FaultyBroker:
         if read.quotes and strikes("bad quote", 2):
             symbol = draw.choice(sorted(read.quotes))
             bid, ask = (quote := read.quotes.pop(symbol)).bid, quote.ask
-            spoilt = (0, ask * 4 + 1, now), (ask + 1, bid, now), (0, 0, now), (NAN, NAN, now), (bid, ask, now - 7200)
+            spoilt = (
+                (0, ask * 4 + 1, now),
+                (ask + 1, bid, now),
+                (0, 0, now),
+                (NAN, NAN, now),
+                (bid, ask, now - 7200),
+            )
             if draw.random() < 0.9:
                 read.quotes[symbol] = Quote(*map(float, draw.choice((*spoilt, (bid + 1, ask + 1, now)))))
         if read.spots and strikes("bad spot"):

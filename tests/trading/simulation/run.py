@@ -100,14 +100,18 @@ class Run:
             return
         position, held = draw.choice(list(book.positions.values())), self.exchange.ledger().quantities()
         mine = {leg.symbol: held[leg.symbol] for leg in position.legs if leg.symbol in held}
-        deed = draw.choice(("assign", "assign", "assign", "leg", "whole", "close", "cancel", "halt", "flatten"))
+        deed = draw.choice(
+            ("assign", "assign", "assign", "leg", "whole", "close", "cancel", "halt", "flatten")
+        )
         if deed == "assign" and shorts(mine):
             symbol = draw.choice(shorts(mine))
             self.exchange.assign(symbol, draw.randint(1, -mine[symbol]))
         elif deed in ("leg", "whole") and mine:
             self.exchange.fee_usd = 0.0  # the broker's activities leave fees out
             for symbol in shorts(mine)[:1] if deed == "leg" else mine:
-                self.exchange.trade_by_hand((OrderLeg(symbol, -1 if mine[symbol] > 0 else 1),), abs(mine[symbol]))
+                self.exchange.trade_by_hand(
+                    (OrderLeg(symbol, -1 if mine[symbol] > 0 else 1),), abs(mine[symbol])
+                )
             self.exchange.fee_usd = LIMITS.fee_usd
         elif deed in ("close", "cancel", "halt", "flatten"):
             self.tally[f"operator: {deed}"] += 1
@@ -119,7 +123,9 @@ class Run:
         self.journal = await self.disk.journal()
         self.ledger = Ledger(await self.journal.book(), self, self.journal)
         self.book = self.ledger.book
-        self.engine = self.desk.engine = build_engine(self.ledger, self.broker, self.market, self.desk, "paper", LIMITS)
+        self.engine = self.desk.engine = build_engine(
+            self.ledger, self.broker, self.market, self.desk, "paper", LIMITS
+        )
         self.scheduler = Scheduler(self.engine, lockstep=False)
         self.obey = Controls(self.scheduler).obey
         self.scheduler.on_step = lambda: self.weather.dead or self.audit.after_step()
@@ -147,7 +153,9 @@ class Run:
                 self.broker.catch_up()
         assert (await verify(self.journal)).problems == []
         events = defaultdict(list)
-        for kind, body in self.disk.sqlite.execute("SELECT kind, body FROM events WHERE kind IN (%s)" % _COUNTED):
+        for kind, body in self.disk.sqlite.execute(
+            "SELECT kind, body FROM events WHERE kind IN (%s)" % _COUNTED
+        ):
             events[kind].append(decoder(kind).decode(body))
         self.audit.at_the_end(events)
         self._count(events)
@@ -155,9 +163,16 @@ class Run:
 
     def _count(self, events):
         tally, orders = self.tally, self.exchange.ledger().orders.values()
-        tally.update({f"trade: {name}": self.book.counts.get(name, 0) for name in ("decisions", "opened", "closed", "orders")})
+        tally.update(
+            {
+                f"trade: {name}": self.book.counts.get(name, 0)
+                for name in ("decisions", "opened", "closed", "orders")
+            }
+        )
         tally.update({"ticks": self.book.ticks, "theses scored": len(events["ThesisResolved"])})
-        tally["fault: partial fill"] += sum(0 < order.fills[0].lots < order.request.quantity for order in orders if order.fills)
+        tally["fault: partial fill"] += sum(
+            0 < order.fills[0].lots < order.request.quantity for order in orders if order.fills
+        )
         tally.update(f"exit: {event.reason or 'called off'}" for event in events["ExitFired"])
         tally.update(f"reconciled: {event.cause}" for event in events["HoldingChanged"])
         refusals = (event.decision.refusal for event in events["Decided"])
@@ -173,7 +188,9 @@ async def simulate(seeds):
         try:
             tally += await Run(seed).play()
         except Exception as error:
-            error.add_note(f"Seed {seed}. Run it again: python -m tests.trading.simulation --first {seed} --days {DAYS_A_SEED}")
+            error.add_note(
+                f"Seed {seed}. Run it again: python -m tests.trading.simulation --first {seed} --days {DAYS_A_SEED}"
+            )
             raise
     return tally
 

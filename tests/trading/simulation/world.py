@@ -62,7 +62,10 @@ def idea(draw, spot, deviation):
                 f"+1 P {at - 2 * wide}, -1 P {at - wide}, -1 C {at + wide}, +1 C {at + 2 * wide}",
                 Claim("between", at - 1.2 * wide, at + 1.2 * wide),
             ),
-            (f"+1 C {at - wide}, -2 C {at}, +1 C {at + wide}", Claim("between", at - wide / 2, at + wide / 2)),
+            (
+                f"+1 C {at - wide}, -2 C {at}, +1 C {at + wide}",
+                Claim("between", at - wide / 2, at + wide / 2),
+            ),
         )
     )
 
@@ -71,7 +74,12 @@ class BusyDesk(IdleDesk):
     """It outlives a crash only as the test's random numbers do: all that it decides goes through the floor."""
 
     def __init__(self, seed, market, clock, tally):
-        self._draw, self._market, self._clock, self._tally = random.Random(f"desk {seed}"), market, clock, tally
+        self._draw, self._market, self._clock, self._tally = (
+            random.Random(f"desk {seed}"),
+            market,
+            clock,
+            tally,
+        )
         self._next_at = 0.0
         self._reply, self.reply_at = None, float("inf")
         self.engine = None
@@ -99,7 +107,9 @@ class BusyDesk(IdleDesk):
         stated = Proposal(
             author="operator", underlying=name, expiry=expiry, claim=claim, probability=0.93, reason="", invalidation=wrong
         )  # fmt: skip
-        odds = {"between": 0.76 if legs.count(",") == 3 else 0.38}.get(claim.kind, 0.63 if legs[0] == "-" else 0.37)
+        odds = {"between": 0.76 if legs.count(",") == 3 else 0.38}.get(
+            claim.kind, 0.63 if legs[0] == "-" else 0.37
+        )
         thesis = register(self.engine.ledger, stated, spot, odds)
         await self._think()
         rules = draw.choice(
@@ -111,13 +121,17 @@ class BusyDesk(IdleDesk):
                 ExitRules(trail_pct=10, days_left=0),
             )
         )
-        answer = Answer(by="operator", take=True, structures=(structure(legs, expiry),), rules=rules, search=False)
+        answer = Answer(
+            by="operator", take=True, structures=(structure(legs, expiry),), rules=rules, search=False
+        )
         await self.engine.floor.decide(thesis, answer)
 
     async def _think(self):
         self.hung = self._draw.random() < 0.06
         self._tally["fault: hung model"] += self.hung
-        self.reply_at = self._clock.at + (self._draw.uniform(3600, 12_000) if self.hung else self._draw.uniform(1, 40))
+        self.reply_at = self._clock.at + (
+            self._draw.uniform(3600, 12_000) if self.hung else self._draw.uniform(1, 40)
+        )
         self._reply = asyncio.get_running_loop().create_future()
         try:
             await self._reply

@@ -28,8 +28,7 @@ def end_if_done(ledger: Ledger, intent: Intent, trading: bool) -> None:
             _end_entry(ledger, intent, refusal)
         return
     position = ledger.book.positions[intent.position]
-    outdated = next_close(position) != (intent.legs, intent.remaining)
-    if intent.withdrawn or outdated:
+    if intent.withdrawn or _outdated(ledger, intent):
         ledger.record(IntentEnded(position.id, intent.id))
         ledger.alert(f"exit/{position.id}", None)
         if position.holdings and not position.intact and not position.closing:
@@ -40,6 +39,11 @@ def end_if_done(ledger: Ledger, intent: Intent, trading: bool) -> None:
         _alert_exit(ledger, intent, f"the broker refuses the close ({intent.rejection})")
         if len(intent.legs) > 1:
             ledger.record(IntentEnded(position.id, intent.id, leg_by_leg=True))
+
+
+def _outdated(ledger: Ledger, intent: Intent) -> bool:
+    """Whether an exit is no longer the next thing that its position should close."""
+    return next_close(ledger.book.positions[intent.position]) != (intent.legs, intent.remaining)
 
 
 def _entry_over(intent: Intent, trading: bool) -> Refusal | None:
@@ -136,7 +140,7 @@ def should_cancel(ledger: Ledger, intent: Intent, survey: Survey) -> bool:
         or intent.attempts < STUCK_ATTEMPTS
         or _should_leg(ledger, intent, quotes, stale)
         or not _held_at_broker(ledger, intent, survey)
-        or next_close(ledger.book.positions[intent.position]) != (intent.legs, intent.remaining)
+        or _outdated(ledger, intent)
     )
 
 
@@ -164,7 +168,8 @@ def next_order(ledger: Ledger, intent: Intent, survey: Survey) -> OrderSent | No
         spot, quotes = survey.spots[intent.underlying], [survey.quotes[leg.symbol] for leg in intent.legs]
         limit = walk.entry_limit(intent, quotes)
     else:
-        if intent.rejections >= MAX_REJECTIONS and ledger.now() - intent.rejected_at < MINUTE_S:
+        resting = intent.rejections >= MAX_REJECTIONS and ledger.now() - intent.rejected_at < MINUTE_S
+        if resting or _outdated(ledger, intent):
             return None
         if not _held_at_broker(ledger, intent, survey):
             # The reconciler will usually say what became of it.
