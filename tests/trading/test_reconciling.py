@@ -91,8 +91,10 @@ async def test_a_resting_exit_does_not_hide_an_assignment_in_another_position_on
     assert other.closing == "broken" and stage.held == FIVE and not stage.book.foreign
 
 
-async def test_shares_assigned_both_ways_on_one_name_net_out(stage):
+@either_account
+async def test_shares_assigned_both_ways_on_one_name_net_out(stage, paper):
     await stage.open(), await stage.open(CALL_CREDIT)
+    report_late(stage, paper)
     stage.exchange.assign(P100, 3)
     stage.exchange.assign(C100, 2)
     await stage.ticks(8)

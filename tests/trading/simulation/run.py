@@ -8,7 +8,7 @@ from unittest.mock import patch
 from tests.trading.disk import FULL, Disk
 from tests.trading.market import MONDAY
 from tests.trading.simulation.audit import Audit, shorts
-from tests.trading.simulation.faults import Crash, FaultyBroker
+from tests.trading.simulation.faults import FaultyBroker
 from tests.trading.simulation.weather import Weather
 from tests.trading.simulation.world import BusyDesk, WanderingMarket
 from tests.trading.stage import build_engine
@@ -24,6 +24,9 @@ from trdrbot.engine.terms.sessions import day_of, exchange_time, next_session, o
 from trdrbot.store.verify import verify
 
 DAYS_A_SEED = 5
+COUNTED = (
+    "ThesisRegistered", "ThesisResolved", "ThesisVoided", "PositionJudged", "HoldingChanged", "ExitFired", "Decided",
+)  # fmt: skip
 LIMITS = Limits(cool_off_minutes=10)
 
 
@@ -138,8 +141,6 @@ class Run:
             while True:
                 try:
                     await self._live()
-                except Crash:
-                    pass
                 except asyncio.CancelledError:
                     if not self.weather.dead:
                         raise
@@ -153,9 +154,8 @@ class Run:
                 self.broker.catch_up()
         assert (await verify(self.journal)).problems == []
         events = defaultdict(list)
-        for kind, body in self.disk.sqlite.execute(
-            "SELECT kind, body FROM events WHERE kind IN (%s)" % _COUNTED
-        ):
+        query = f"SELECT kind, body FROM events WHERE kind IN {COUNTED}"
+        for kind, body in self.disk.sqlite.execute(query):
             events[kind].append(decoder(kind).decode(body))
         self.audit.at_the_end(events)
         self._count(events)
@@ -177,9 +177,6 @@ class Run:
         tally.update(f"reconciled: {event.cause}" for event in events["HoldingChanged"])
         refusals = (event.decision.refusal for event in events["Decided"])
         tally.update(f"refused: {refusal.gate}" for refusal in refusals if refusal)
-
-
-_COUNTED = "'ThesisRegistered', 'ThesisResolved', 'ThesisVoided', 'PositionJudged', 'HoldingChanged', 'ExitFired', 'Decided'"
 
 
 async def simulate(seeds):

@@ -105,8 +105,14 @@ class BusyDesk(IdleDesk):
         legs, claim = idea(draw, spot, spot * VOL * sqrt(years_to(expiry, now)))
         wrong = Invalidation(spot * 0.97, spot * 1.03)
         stated = Proposal(
-            author="operator", underlying=name, expiry=expiry, claim=claim, probability=0.93, reason="", invalidation=wrong
-        )  # fmt: skip
+            author="operator",
+            underlying=name,
+            expiry=expiry,
+            claim=claim,
+            probability=0.93,
+            reason="",
+            invalidation=wrong,
+        )
         odds = {"between": 0.76 if legs.count(",") == 3 else 0.38}.get(
             claim.kind, 0.63 if legs[0] == "-" else 0.37
         )

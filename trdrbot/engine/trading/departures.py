@@ -43,8 +43,11 @@ class Departures:
 
     async def explain(self, positions: list[Position], overdue: bool) -> None:
         # Every option first: what they delivered decides whether any shares are missing.
-        for position in positions:
-            await self._explain_options(position)
+        for position, contract, _ in self._missing_options(positions):
+            self._from_activities(position, contract.symbol)
+        self._assigned_together(positions)
+        for missing in self._missing_options(positions):
+            await self._infer(*missing)
         for position in positions:
             if not any(map(contract_of, self._missing(position))):
                 self._from_activities(position, position.underlying)
@@ -61,12 +64,25 @@ class Departures:
                 self._ledger.record(HoldingChanged(long.id, name, -shares, price, "netted"))
                 self._ledger.record(HoldingChanged(short.id, name, shares, price, "netted"))
 
-    async def _explain_options(self, position: Position) -> None:
-        for symbol in [symbol for symbol in self._missing(position) if contract_of(symbol)]:
-            self._from_activities(position, symbol)
-        for symbol, change in self._missing(position).items():
-            if contract := contract_of(symbol):
-                await self._infer(position, contract, change)
+    def _missing_options(self, positions: list[Position]) -> list[tuple[Position, Contract, int]]:
+        return [
+            (position, contract, change)
+            for position in positions
+            for symbol, change in self._missing(position).items()
+            if (contract := contract_of(symbol))
+        ]
+
+    def _unexplained_shares(self, name: str) -> int:
+        return self._holdings.get(name, 0) - self._ledger.book.holdings.get(name, 0)
+
+    def _assigned_together(self, positions: list[Position]) -> None:
+        """Puts and calls that were both assigned leave only their net shares to go by."""
+        missing = self._missing_options(positions)
+        for name in sorted({position.underlying for position in positions}):
+            shorts = [each for each in missing if each[0].underlying == name and each[2] > 0]
+            if 0 != self._unexplained_shares(name) == sum(_shares(*each[1:]) for each in shorts):
+                for each in shorts:
+                    self._settle(*each, delivers=True)
 
     def _from_activities(self, position: Position, symbol: str) -> None:
         ledger, contract = self._ledger, contract_of(symbol)
@@ -103,9 +119,7 @@ class Departures:
             else:
                 self._settle(position, contract, change, delivers=contract.intrinsic(close) >= 0.01 - 1e-9)
             return
-        name = position.underlying
-        unexplained = self._holdings.get(name, 0) - ledger.book.holdings.get(name, 0)
-        if unexplained / _shares(contract, change) >= 1:
+        if self._unexplained_shares(position.underlying) / _shares(contract, change) >= 1:
             self._settle(position, contract, change, delivers=True)
 
     def _settle(
