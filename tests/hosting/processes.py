@@ -19,7 +19,7 @@ from trdrbot.store.journal import read_journal
 
 TRDRBOT = [sys.executable, "-m", "trdrbot"]
 _ON_TERMINAL = "import os, sys; os.login_tty(os.dup(0)); os.execvp(sys.argv[1], sys.argv[1:])"
-PATIENCE_S = 40
+PATIENCE_S = 120
 
 
 def until(happened, what="it"):

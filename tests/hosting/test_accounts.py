@@ -6,15 +6,17 @@ import pytest
 import pytest_asyncio
 
 from tests.alpaca.face import KEY, SECRET, Face
-from tests.hosting.processes import book_of, hosts_of, trdrbot, until
+from tests.hosting.processes import alive, book_of, hosts_of, trdrbot, until
 from trdrbot import places
 from trdrbot.engine.broker.port import BrokerError
 from trdrbot.engine.broker.practice.exchange import PracticeExchange
 from trdrbot.engine.broker.practice.generated import GeneratedMarket
 from trdrbot.engine.clock import SimulatedClock
 from trdrbot.engine.terms.orders import OrderLeg, OrderRequest
+from trdrbot.hosting import standby
 from trdrbot.settings import Keys, Settings
 from trdrbot.wiring import assembly
+from trdrbot.wiring.account import account_lock
 from trdrbot.wiring.lock import CONFIRMED, beside
 from trdrbot.wiring.plan import Plan
 
@@ -119,3 +121,18 @@ def test_live_is_confirmed_by_typing_once_and_then_restarts_unattended(live, pap
     service = start.service("--broker", "live")
     until(lambda: hosts_of(live)[-1] == service.pid and book_of(live).ticks > ticks, "a tick")
     assert not paper.face.asked("place")
+
+
+@pytest.mark.slow
+def test_wrong_keys_found_after_an_outage_end_the_engine_and_its_standby(paper, start):
+    paper.face.fail("account", *[403] * 50)
+    service = start.service("--broker", "paper")
+    until(lambda: (book := paper.book) and book.ticks, "a tick while the broker is down")
+    second = standby.on_duty(paper.journal)
+    with account_lock(paper.face.routes.account({})["id"], paper.face.url):
+        paper.face.faults.clear()
+        paper.skip_to(paper.clock.now() + 60)
+        assert service.wait(60) == 2
+    assert "with another journal" in service.printed()
+    until(lambda: not alive(second), "the standby's end")
+    assert (hosts_of(paper.journal), paper.face.asked("place")) == ([service.pid], [])

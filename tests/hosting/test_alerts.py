@@ -13,14 +13,14 @@ from trdrbot.engine.events.ticks import Ticked
 from trdrbot.engine.health import assess
 from trdrbot.hosting import courier, log
 from trdrbot.hosting.alerts import Alerts
-from trdrbot.settings import AlertSettings
+from trdrbot.settings import AlertSettings, Settings
 
 
 @asynccontextmanager
-async def alerting(folder, respond=lambda _: {}, options=""):
+async def alerting(folder, respond=lambda _: {}, options="", settings=None):
     with Loopback(respond) as phone:
         url = f"{phone.url.replace('http', 'json')}/hush{options}"
-        async with rig(folder) as desk:
+        async with rig(folder, settings=settings) as desk:
             yield (
                 desk,
                 Alerts(desk.ledger, AlertSettings(urls=[url], heartbeat_url=f"{phone.url}/ping")),
@@ -62,6 +62,15 @@ async def test_bad_health_is_told_on_change_only(tmp_path):
         "health: feed/Kalshi is FAILED: failure 2",
         "health: feed/Kalshi has recovered",
     ]
+
+
+async def test_a_ticket_held_for_approval_is_told_once(tmp_path):
+    async with alerting(tmp_path, settings=Settings(limits={"advisory": True})) as (desk, alerts, phone):
+        await desk.run(3600)
+        alerts.watch()
+        await watch_until(alerts, lambda: told(phone))
+        await alerts.close()
+    assert [line.split()[2] for line in told(phone)] == [f"#{number}" for number in desk.book.tickets]
 
 
 async def test_text_stays_text_for_a_service_that_takes_html(tmp_path):

@@ -81,11 +81,16 @@ def _open(plan: "Plan", mouse: bool) -> None:
 
 
 def _report(engine: "EngineThread") -> None:
+    from trdrbot.hosting import standby
     from trdrbot.hosting.headless import raise_failure
 
     raise_failure(engine)
     if engine.ending == "left" and not engine.plan.simulated:
         venue = engine.plan.venue
+        if not standby.is_alive(engine.plan.journal):
+            raise OSError(
+                f"no standby is running, so nothing guards positions: `trdrbot run --broker {venue}`"
+            )
         print(
             f"The {venue} engine is still running, with no screen. "
             f"`trdrbot --broker {venue}` returns to it, and `trdrbot stop` ends it."

@@ -40,6 +40,7 @@ class Alerts:
         # What was already bad is not news, however often a console comes and goes.
         self._bad = self._bad_health()
         self._told: set[str] = set()
+        self._tickets = set(ledger.book.tickets)
 
     def say(self, text: str) -> None:
         if self._notifier:
@@ -55,6 +56,7 @@ class Alerts:
                 self._heartbeat.send("")
         if self._notifier:
             self._tell_health()
+            self._tell_tickets()
 
     async def close(self) -> None:
         for courier in self._couriers:
@@ -63,6 +65,13 @@ class Alerts:
     def _hear(self, line: Line) -> None:
         if line.topic in TOPICS:
             self.say(f"{exchange_time(line.at):%H:%M} {line.topic}: {line.text}")
+
+    def _tell_tickets(self) -> None:
+        book = self._ledger.book
+        for number, ticket in book.tickets.items():
+            if ticket.held_for == "operator" and number not in self._tickets:
+                self.say(f"to approve: #{number} {book.decisions[number].reason}")
+        self._tickets = set(book.tickets)
 
     def _tell_health(self) -> None:
         bad = self._bad_health()

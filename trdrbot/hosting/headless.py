@@ -28,10 +28,13 @@ MAX_UNPRINTED = 10_000
 def serve(plan: Plan, setup: "Setup", show: Callable[[Line], None]) -> EngineThread:
     """Until the engine ends. The caller holds the lock. SIGTERM and Ctrl-C stop it; a hang-up only leaves."""
     engine = EngineThread(plan, setup, show)
-    before = {
-        number: signal.signal(number, lambda *_: engine.send(Stop()))
-        for number in (signal.SIGTERM, signal.SIGINT)
-    }
+
+    def stop(*_: object) -> None:
+        # A second Ctrl-C does not wait for the step in hand.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        engine.send(Stop())
+
+    before = {number: signal.signal(number, stop) for number in (signal.SIGTERM, signal.SIGINT)}
     before[signal.SIGHUP] = signal.getsignal(signal.SIGHUP)
     if before[signal.SIGHUP] != signal.SIG_IGN:  # as under nohup
         signal.signal(signal.SIGHUP, lambda *_: engine.leave(0))

@@ -45,6 +45,14 @@ def on_duty(journal: Path) -> int | None:
     return None
 
 
+def is_alive(journal: Path) -> bool:
+    with suppress(OSError):
+        if pid := on_duty(journal):
+            os.kill(pid, 0)
+            return True
+    return False
+
+
 def dismiss(journal: Path) -> None:
     beside(journal, "duty").unlink(missing_ok=True)
 

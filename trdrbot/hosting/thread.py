@@ -84,6 +84,8 @@ class EngineThread:
         setup, journal = self._setup or load_setup(self.plan), self.plan.journal
         from trdrbot.hosting.host import host
 
+        if self._link.leaving and self.plan.simulated:
+            return "left"
         if not self._headless and held(journal):
             self._link.publish(status="taking over from the running engine")
         with nullcontext() if self._headless else take_over(journal):
