@@ -51,8 +51,9 @@ def test_skew_is_kept():
         lognormal_chain(np.arange(97, 103.5, 0.5), days=0),
         requoted(CHAIN, "C", 104, bid=4.0, ask=4.02),
         replace(CHAIN, ask=np.where(CHAIN.is_call, CHAIN.ask, np.nan)),
+        lognormal_chain(np.linspace(20, 400, 10_000)),
     ],
-    ids=["thin", "expiry day", "one bad quote", "calls only"],
+    ids=["thin", "expiry day", "one bad quote", "calls only", "20,000 contracts"],
 )
 def test_awkward_chains_still_fit(chain):
     market = fit_market(chain)
@@ -75,7 +76,7 @@ JUMBLED = np.abs(CHAIN.bid + 1.5 * (CHAIN.strike % 2))
         (replace(CHAIN, root="XYZ1"), "adjusted"),
         (replace(CHAIN, at=NOW + 40 * 86_400), "expired"),
         (replace(CHAIN, bid=JUMBLED, ask=JUMBLED + 0.02), "contradict"),
-        (lognormal_chain(np.linspace(50, 150, 3000)), "too large"),
+        (lognormal_chain(np.linspace(50, 150, 25_001)), "too large"),
     ],
 )
 def test_a_chain_that_cannot_be_fitted_is_refused(chain, reason):

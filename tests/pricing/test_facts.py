@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 
 from tests.pricing.chains import EXPIRY, legs
 from trdrbot.engine.pricing.legs import name_of
-from trdrbot.engine.pricing.payoff import facts_of, payoff, value_bounds
+from trdrbot.engine.pricing.payoff import facts_of, payoff
 from trdrbot.engine.terms.contracts import Leg
 from trdrbot.engine.terms.market import Quote
 from trdrbot.engine.terms.refusal import BadInput
+from trdrbot.engine.terms.worth import worth_bounds
 
 
 def test_legs_are_read_whatever_the_case_and_spacing():
@@ -66,10 +67,10 @@ def test_worked_facts(text, quotes, expected):
     assert (facts.net_debit, facts.max_loss, facts.max_profit, facts.breakevens) == expected
 
 
-def test_value_bounds():
-    assert value_bounds(legs("-1 P 100, +1 P 95")) == (-5, 0)
-    assert value_bounds(legs("+1 C 100")) == (0, None)
-    assert value_bounds(legs("-1 C 100")) == (-math.inf, 0)
+def test_worth_bounds():
+    assert worth_bounds(legs("-1 P 100, +1 P 95")) == (-5, 0)
+    assert worth_bounds(legs("+1 C 100")) == (0, math.inf)
+    assert worth_bounds(legs("-1 C 100")) == (-math.inf, 0)
 
 
 any_leg = st.builds(

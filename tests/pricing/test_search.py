@@ -1,4 +1,6 @@
+from dataclasses import replace
 from itertools import combinations
+from math import comb
 
 import numpy as np
 import pytest
@@ -7,9 +9,8 @@ from hypothesis import strategies as st
 
 from tests.pricing.chains import BULLISH, CHAIN, EXPIRY, PURSE, legs, lognormal_chain
 from trdrbot.engine.pricing.distribution import fit_market
-from trdrbot.engine.pricing.outlook import outlook_of
 from trdrbot.engine.pricing.quotes import Board
-from trdrbot.engine.risk.search import search_chain
+from trdrbot.engine.risk import search, sieve
 from trdrbot.engine.risk.weighing import weigh
 from trdrbot.engine.terms.candidates import Purse
 from trdrbot.engine.terms.contracts import Leg
@@ -56,11 +57,69 @@ def test_the_search_matches_pricing_every_structure_exactly(view):
 
 
 @pytest.mark.parametrize("view", VIEWS[2:], ids=lambda view: str(view.claim))
-def test_thinning_and_refining_loses_little_to_a_full_sweep(view):
-    outlook, purse = outlook_of(Board(CHAIN), fit_market(CHAIN), view, 0.0005), Purse(2e6)
-    (thinned, few), (full, many) = (search_chain(outlook, purse, swept_strikes=count) for count in (12, 99))
-    assert few < many / 10
-    assert best_growth(CHAIN, view, thinned, purse) >= 0.95 * best_growth(CHAIN, view, full, purse)
+@pytest.mark.parametrize("purse", [PURSE, Purse(2e6, "mature", 0.9)], ids=["small", "large"])
+def test_pruning_never_loses_the_leader(view, purse, monkeypatch):
+    chain = lognormal_chain(np.arange(84.0, 118, 0.75), crash=0.05)
+    pruned = weigh(chain, view, [], purse, search=True)
+    monkeypatch.setattr(search, "sift", lambda first, last, *_: [sieve.pairs(first, last)])
+    assert pruned.candidates[0].legs == weigh(chain, view, [], purse, search=True).candidates[0].legs
+
+
+@given(st.integers(0, 9999))
+def test_the_sieve_keeps_exactly_the_pairs_that_pass(seed):
+    random = np.random.default_rng(seed)
+    lefts, rights = random.integers(0, 600, 2)
+    first, last = np.sort(random.integers(0, rights + 1, lefts)), random.integers(0, rights + 1, lefts)
+    sums = [(random.normal(size=lefts), random.normal(random.uniform(-3, 3), size=rights)) for _ in range(2)]
+    product = random.normal(size=(lefts, 4)), random.normal(size=(rights, 4))
+    places = np.arange(rights)
+    wanted = (first[:, None] <= places) & (places < last[:, None]) & (product[0] @ product[1].T > 0)
+    for x, y in sums:
+        wanted &= x[:, None] + y > 0
+    kept = np.zeros(wanted.shape, dtype=int)
+    for batch in sieve.sift(first, last, sums, product):
+        np.add.at(kept, batch, 1)
+    assert np.array_equal(kept, wanted)
+
+
+def test_every_structure_on_an_index_sized_chain_is_counted():
+    strikes = np.arange(90.0, 110, 0.25)
+    weighing = weigh(lognormal_chain(strikes), VIEWS[2], [], PURSE, search=True)
+    one, two, three, four = (comb(strikes.size, taken) for taken in (1, 2, 3, 4))
+    assert weighing.searched == 3 * one + 3 * two + 2 * three + 2 * four
+
+
+def test_a_chain_of_20_000_contracts_is_searched_on_some_of_its_strikes():
+    dense = lognormal_chain(np.arange(5000, 15_000) / 100)
+    assert best_growth(dense, BULLISH, [], PURSE, True) >= 0.99 * best_growth(CHAIN, BULLISH, [], PURSE, True)
+
+
+@given(st.sampled_from(["above", "below"]), st.floats(94, 106), st.floats(0.08, 0.2), st.floats(1e5, 5e6))
+def test_a_directional_view_gets_no_idle_legs(kind, level, edge, equity):
+    view = View(claim := Claim(kind, level), fit_market(CHAIN).probability(claim) + edge)
+    found = weigh(CHAIN, view, [], Purse(equity), search=True).candidates
+    board = Board(CHAIN)
+    assert len(found) >= 2
+    for each in found:
+        assert not any(kind in each.name for kind in ("strangle", "straddle"))
+        for leg in each.legs:
+            assert board.bid[board.row(leg)] >= 0.05 or leg.ratio > 0
+
+
+def test_more_legs_are_shown_only_where_they_earn_their_place():
+    def kinds(view):
+        found = weigh(CHAIN, view, [], Purse(2e6), search=True).candidates
+        return {each.name.split()[-1] for each in found}
+
+    assert kinds(BULLISH) == {"call", "spread"}
+    assert kinds(VIEWS[2]) == {"butterfly", "condor"}
+    assert {"straddle", "strangle"} <= kinds(VIEWS[3]) <= {"straddle", "strangle", "call", "put", "spread"}
+
+
+def test_a_cent_saved_does_not_buy_a_leg_sold_in_the_money():
+    chain = replace(CHAIN, bid=CHAIN.bid + 0.004 * ~CHAIN.is_call, ask=CHAIN.ask - 0.004 * ~CHAIN.is_call)
+    for each in weigh(chain, BULLISH, [], PURSE, search=True).candidates:
+        assert all(leg.strike <= 100 for leg in each.legs if leg.ratio < 0 and leg.right == "P")
 
 
 @given(st.floats(0, 0.2), st.floats(0, 0.06), st.floats(0, 0.08), st.integers(0, 99), st.sampled_from(VIEWS))
@@ -78,8 +137,8 @@ def test_proposals_lead_in_order_and_the_search_adds_other_kinds():
     proposals = [legs("-1 C 105"), legs("+1 C 100, -1 C 105")]
     weighing = weigh(CHAIN, BULLISH, proposals, PURSE, search=True)
     assert [each.legs for each in weighing.candidates[:2]] == proposals
-    assert [each.proposed_by for each in weighing.candidates] == ["model"] * 2 + ["search"] * 4
-    assert len({each.name.partition(" ")[2] for each in weighing.candidates[2:]}) == 4
+    assert [each.proposed_by for each in weighing.candidates] == ["model"] * 2 + ["search"] * 3
+    assert len({each.name.partition(" ")[2] for each in weighing.candidates[2:]}) == 3
     growths = [each.sizing.growth for each in weighing.candidates if each.contracts]
     assert weighing.candidates[weighing.winner].sizing.growth == max(growths)
     assert weighing == weigh(CHAIN, BULLISH, proposals, PURSE, search=True)

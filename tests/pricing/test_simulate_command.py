@@ -60,6 +60,23 @@ def test_json_lists_the_given_legs_first_and_then_the_search(simulate, chain_fil
     assert {each["proposed_by"] for each in found} == {"search"}
 
 
+def test_quotes_that_disagree_with_the_spot_get_a_warning(simulate, chain_file):
+    assert json.loads(simulate(chain_file, *VIEW, "--json")[1])["warning"] is None
+    chain_file.write_text(chain_file.read_text().replace(",XYZ,100,", ",XYZ,103,"))
+    assert "one is stale" in json.loads(simulate(chain_file, *VIEW, "--json")[1])["warning"]
+    assert "The quotes centre on 100.00" in simulate(chain_file, *VIEW)[1]
+
+
+def test_the_page_says_when_it_trades_the_opposite_claim(simulate, chain_file):
+    assert "a close below 105" in simulate(chain_file, "--above", 105, "--prob", 0.1)[1]
+    assert "a close below" not in simulate(chain_file, *VIEW)[1]
+
+
+def test_a_long_call_is_shown_making_twice_its_cost(simulate, chain_file):
+    call = json.loads(simulate(chain_file, *VIEW, "--legs", "+1 C 102", "--json")[1])["candidates"][0]
+    assert call["before_expiry"]["pnl"][-1][-1] == pytest.approx(2 * call["facts"]["net_debit"], abs=10)
+
+
 def test_no_view_is_an_answer_and_sizes_nothing(simulate, chain_file):
     status, out, _ = simulate(chain_file, "--between", 95, 105, "--prob", "market", "--search", "--json")
     report = json.loads(out)

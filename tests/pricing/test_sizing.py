@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace as changed
 
-from tests.pricing.chains import BULLISH, CHAIN, NOW, PURSE, candidate, legs, requoted
+from tests.pricing.chains import BULLISH, CHAIN, NOW, PURSE, candidate, legs, lognormal_chain, requoted
 from trdrbot.engine.pricing.distribution import fit_market, under_view
 from trdrbot.engine.pricing.payoff import payoff
 from trdrbot.engine.risk import sizing
@@ -18,6 +18,7 @@ from trdrbot.engine.terms.tiers import TIERS
 
 SPREAD = "+1 C 100, -1 C 105"
 MARKET = fit_market(CHAIN)
+NEAR_THE_MONEY = lognormal_chain(np.arange(95.0, 106))
 RICH = Purse(1e8, "mature")
 
 bets = st.sampled_from(
@@ -212,6 +213,8 @@ def test_quotes_that_show_free_money_are_refused():
         (replace(CHAIN, at=NOW + 3600), BULLISH, PURSE, "fit"),
         (CHAIN, View(Claim("above", 119), 0.3), PURSE, "odds"),
         (CHAIN, View(Claim("above", 900), 0.3), PURSE, "odds"),
+        (NEAR_THE_MONEY, View(Claim("above", 108), 0.4), PURSE, "odds"),
+        (NEAR_THE_MONEY, View(Claim("between", 90, 104), 0.8), PURSE, "odds"),
         (CHAIN, changed(BULLISH, probability=np.nan), PURSE, "odds"),
         (CHAIN, changed(BULLISH, drift=-1.0), PURSE, "odds"),
         (CHAIN, changed(BULLISH, drift=-0.5, vol=0.05), PURSE, "odds"),
@@ -225,6 +228,10 @@ def test_nothing_sizes_on_a_bad_chain_view_or_account(chain, view, purse, gate):
     weighing = weigh(chain, view, [legs(SPREAD)], purse, search=True)
     assert (weighing.winner, weighing.refused.gate) == (None, gate)
     assert not any(each.contracts for each in weighing.candidates)
+
+
+def test_an_edge_past_the_strikes_is_allowed_where_the_market_leaves_it_no_chance():
+    assert candidate(SPREAD, View(Claim("between", 103, 200), 0.6), NEAR_THE_MONEY).contracts
 
 
 def test_the_probability_that_a_refusal_names_does_flip_it():

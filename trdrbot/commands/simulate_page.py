@@ -7,7 +7,7 @@ from rich.console import RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from trdrbot.commands.simulate_report import ASSUMES, greeks_of, outturn, price_range
+from trdrbot.commands.simulate_report import ASSUMES, greeks_of, outturn, price_range, warning
 from trdrbot.engine.pricing.payoff import payoff
 from trdrbot.engine.pricing.quotes import Board
 from trdrbot.engine.terms.candidates import Candidate, Facts, Odds, Weighing
@@ -22,6 +22,8 @@ PLOT_COLUMNS, PLOT_ROWS = 66, 11
 
 def page(chain: Chain, view: View, weighing: Weighing) -> Iterator[RenderableType]:
     yield from _heading(chain, view, weighing)
+    if caution := warning(board := Board(chain), view):
+        yield Text(caution, "yellow")
     numbered = [(str(number), each) for number, each in enumerate(weighing.candidates, 1)]
     if numbered:
         yield _title("Candidates")
@@ -42,7 +44,7 @@ def page(chain: Chain, view: View, weighing: Weighing) -> Iterator[RenderableTyp
     with_facts = (each for each in weighing.candidates if each.facts)
     shown = next(with_facts, None) if weighing.winner is None else weighing.candidates[weighing.winner]
     if shown:
-        yield from _detail(Board(chain), shown)
+        yield from _detail(board, shown)
 
 
 def _heading(chain: Chain, view: View, weighing: Weighing) -> Iterator[RenderableType]:
@@ -60,6 +62,8 @@ def _heading(chain: Chain, view: View, weighing: Weighing) -> Iterator[Renderabl
         + shape
         + (f". Searched {weighing.searched:,} structures." if weighing.searched else "")
     )
+    if yours is not None and weighing.market_prob is not None and yours < weighing.market_prob - 1e-9:
+        yield f"That is under the market's odds, so the view traded is a close {view.claim.opposite()}."
 
 
 def _detail(board: Board, candidate: Candidate) -> Iterator[RenderableType]:

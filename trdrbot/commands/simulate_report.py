@@ -8,17 +8,20 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from trdrbot.engine.pricing.centring import centred
+from trdrbot.engine.pricing.distribution import Distribution, fit_board
 from trdrbot.engine.pricing.exposure import Greeks, pnl_before_expiry, position_greeks
 from trdrbot.engine.pricing.payoff import payoff
 from trdrbot.engine.pricing.quotes import Board
 from trdrbot.engine.terms.candidates import Candidate, Weighing
 from trdrbot.engine.terms.chain import Chain
-from trdrbot.engine.terms.contracts import contract_of
-from trdrbot.engine.terms.market import Quote
+from trdrbot.engine.terms.contracts import MULTIPLIER, contract_of
+from trdrbot.engine.terms.market import Quote, Spot
 from trdrbot.engine.terms.sessions import day_of, exchange_time, last_session_by
 from trdrbot.engine.terms.thesis import View
 
 ASSUMES = "held to expiry, after fees and half the spread to close"
+NOTABLE_ODDS_GAP = 0.02
 
 
 class Outturn(Struct, frozen=True):
@@ -52,10 +55,25 @@ def as_json(chain: Chain, view: View, weighing: Weighing) -> dict[str, object]:
         "spot": chain.spot,
         "feed": chain.feed,
         "claim": view.claim,
+        "warning": warning(board, view),
         "models_assume": ASSUMES,
         **asdict(weighing),
         "candidates": candidates,
     }
+
+
+def warning(board: Board, view: View) -> str | None:
+    """An edge over quotes that are older than the spot is gone by the time an order is sent."""
+    chain, market = board.chain, fit_board(board)
+    if not isinstance(market, Distribution):
+        return None
+    odds = centred(board, market, Spot(chain.spot, chain.at)).probability(view.claim)
+    if abs(odds - market.probability(view.claim)) < NOTABLE_ODDS_GAP:
+        return None
+    return (
+        f"The quotes centre on {market.forward:,.2f} and the spot is {chain.spot:,.2f}. Unless a dividend "
+        f"explains it, one is stale. Centred on the spot, the market's odds are {odds:.1%}."
+    )
 
 
 def greeks_of(board: Board, candidate: Candidate) -> Greeks | None:
@@ -68,6 +86,9 @@ def price_range(chain: Chain, candidate: Candidate) -> tuple[float, float]:
     marks = [chain.spot, *(leg.strike for leg in candidate.legs)]
     marks += candidate.facts.breakevens if candidate.facts else ()
     margin = max((max(marks) - min(marks)) * 0.35, chain.spot * 0.015)
+    if candidate.facts and all(leg.ratio > 0 for leg in candidate.legs):
+        # Options that are only bought pay beyond their breakevens, so show them making twice their cost.
+        margin = max(margin, 2 * candidate.facts.net_debit / MULTIPLIER)
     return max(min(marks) - margin, 0.01), max(marks) + margin
 
 

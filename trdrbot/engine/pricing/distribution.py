@@ -14,17 +14,21 @@ from trdrbot.engine.pricing.quotes import STALE_AFTER_S, Board, Rows
 from trdrbot.engine.terms.chain import Chain, Floats
 from trdrbot.engine.terms.refusal import BadInput, Refusal
 from trdrbot.engine.terms.sessions import MINUTE_S, last_session_by, years_to
-from trdrbot.engine.terms.thesis import View
+from trdrbot.engine.terms.thesis import Claim, View
 
-__all__ = ["Distribution", "fit_board", "fit_market", "under_view"]
+__all__ = ["Distribution", "fit_board", "fit_market", "under_view", "unquoted"]
 
 MIN_QUOTES = 4
-MAX_CONTRACTS = 5000
+MAX_CONTRACTS = 50_000
+# More quotes than this add time to a fit and no detail.
+MAX_FITTED = 600
 MIN_REPRICED = 0.7
 MAX_WIDTH = 2.0
 MAX_DRIFT, MAX_VOL = 10.0, 10.0
 # A claim less likely than this has no shape to scale up.
 NEGLIGIBLE = 1e-6
+# The most of the distribution that may lie past a claim's edge with no quote to price it.
+MOST_UNQUOTED = 0.02
 
 # Kernel spacing at the money, in standard deviations; and how fast it widens into the tails.
 _FINEST, _COARSEST, _SPREADING = 0.12, 0.4, 1.5
@@ -72,6 +76,10 @@ def fit_board(board: Board) -> Distribution | Refusal:
     width = _rough_width(board, telling, forward, discount)
     if width is None:
         return _too_thin(board, telling.size)
+    if rows.size > MAX_FITTED:
+        # Quotes with no bid are only ceilings, and must not crowd out the rest.
+        groups = rows[board.bid[rows] > 0], rows[board.bid[rows] == 0]
+        rows = np.sort(np.concatenate([each[:: 1 + 2 * each.size // MAX_FITTED] for each in groups]))
     means, widths, prior, slack = _kernels(board.strike[rows[board.bid[rows] > 0]] / forward, width)
     values = discount * black.price(
         board.is_call[rows, None], forward * means, board.strike[rows, None], 1.0, widths
@@ -86,6 +94,19 @@ def fit_board(board: Board) -> Distribution | Refusal:
     at_the_money = weights @ black.price(True, means, 1.0, 1.0, widths)
     vol = float(2 * ndtri((1 + at_the_money) / 2)) / math.sqrt(years)
     return Distribution(forward, vol, years, discount, weights, forward * means, widths)
+
+
+def unquoted(board: Board, market: Distribution, claim: Claim) -> Refusal | None:
+    """Past the last quoted strike the odds are the fit's guess, and a guess can be beaten without skill."""
+    low, high = board.strike[board.sound][[0, -1]].tolist()
+    for edge in (claim.level, claim.upper or claim.level):
+        if low <= edge <= high:
+            continue
+        if market.probability(Claim("above" if edge > high else "below", edge)) > MOST_UNQUOTED:
+            quoted = f"{low:.10g} to {high:.10g}"
+            reason = f"no quote prices a close beyond {edge:.10g}: the strikes run from {quoted}"
+            return Refusal("odds", reason, f"{edge:.10g}", quoted, f"a claim within {quoted}")
+    return None
 
 
 def _unfit(board: Board) -> Refusal | None:

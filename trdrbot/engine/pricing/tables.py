@@ -38,6 +38,12 @@ class Tail:
         prices = np.maximum(prices, self.start)
         return self.depth_at(self.cells(prices), prices)
 
+    def square(self, prices: Floats) -> Floats:
+        """The mean square of an option's payoff at each strike: twice the area under `value`."""
+        grid = self.start + self.step * np.arange(CELLS)
+        values = self.depth + self.share * grid
+        return np.asarray(np.interp(prices, grid, self.step * (2 * values.cumsum() - values)))
+
     def mixed(self, other: "Tail", share: float) -> "Tail":
         return Tail(
             self.start,
@@ -54,6 +60,11 @@ class Table(NamedTuple):
     def mixed(self, other: "Table", share: float) -> "Table":
         """`share` of this distribution and the rest of the other."""
         return Table(self.lower.mixed(other.lower, share), self.upper.mixed(other.upper, share))
+
+    def coarse(self, stride: int) -> tuple[Floats, Floats]:
+        """A price for every `stride` cells, and the chance of a close among them."""
+        chances = np.diff(self.lower.share[::stride], append=1.0)
+        return self.lower.start + self.lower.step * stride * (np.arange(chances.size) + 0.5), chances
 
 
 def tabulate(distribution: Distribution, low: float, high: float) -> Table:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from trdrbot.engine.pricing.distribution import unquoted
 from trdrbot.engine.pricing.experiments import Outcome, Simulated, judged
 from trdrbot.engine.pricing.structure import Verdict
 from trdrbot.engine.risk import sizing
@@ -80,10 +81,11 @@ def _known(purse: Purse) -> Verdict:
 
 
 def _contestable(simulated: Simulated) -> Verdict:
-    odds = simulated.outlook.as_stated(simulated.outlook.market_prob)
+    outlook = simulated.outlook
+    odds = outlook.as_stated(outlook.market_prob)
     observed, limit = f"{odds:.1%}", f"{LEAST_ODDS:.0%} to {MOST_ODDS:.0%}"
     if LEAST_ODDS <= odds <= MOST_ODDS:
-        return Gate("odds", True, observed, limit)
+        return unquoted(outlook.board, outlook.market, outlook.claim) or Gate("odds", True, observed, limit)
     reason = f"the market's odds of {observed} are too extreme to score"
     return Refusal("odds", reason, observed, limit, f"a claim that the market puts at {limit}")
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trdrbot.engine.pricing.mixture import edges_of
 from trdrbot.engine.pricing.outlook import Outlook
 from trdrbot.engine.pricing.quotes import Rows
 from trdrbot.engine.pricing.tables import Side
@@ -17,8 +18,9 @@ LEFT, RIGHT = 0, 1
 NONE = -1
 # Strikes further out than this share of the market's distribution are left out of a search.
 FAR_TAIL = 0.01
-# Of two equal prices, take the out-of-the-money legs, which will not be assigned.
-_IN_THE_MONEY_PENALTY = 1e-7
+MAX_STRIKES = 180
+# A leg sold in the money risks early assignment, so its spread must save this much a share over its twin.
+_IN_THE_MONEY_PENALTY = 0.025
 
 
 class Ramps(NamedTuple):
@@ -47,6 +49,8 @@ class Ladder:
                 liquid &= (np.abs(board.strike - contract.strike) > 1e-6) | (
                     board.is_call != (contract.right == "C")
                 )
+        if (listed := np.unique(board.strike[liquid])).size > MAX_STRIKES:
+            liquid &= np.isin(board.strike, listed[thinned(listed, outlook, MAX_STRIKES)])
         self.strikes, column = np.unique(board.strike[liquid], return_inverse=True)
         self.forward = outlook.market.forward
         # The last column stands for NONE: no contract, and no cost.
@@ -70,9 +74,10 @@ class Ladder:
         sold, bought = (inner, outer) if sign > 0 else (outer, inner)
         # Puts make a left ramp as they are. Calls make it with the width added, and the reverse on the right.
         other = 1 - side
-        credit = self.sell[:, sold] - self.buy[:, bought]
+        credit = self.sell.take(sold, axis=1) - self.buy.take(bought, axis=1)
         credit[other] += np.where(outer == NONE, np.nan, sign * span)
-        lean = np.where(start - span / 2 > facing * self.forward, 1.0, -1.0) * _IN_THE_MONEY_PENALTY
+        short_strike = start if sign > 0 else start - span
+        lean = np.where(short_strike > facing * self.forward, _IN_THE_MONEY_PENALTY, -_IN_THE_MONEY_PENALTY)
         swap = (credit[other] + lean > credit[side]) | np.isnan(credit[side])
         right = np.where(swap, other, side)
         level = sign * np.where(swap, credit[other], credit[side])
@@ -82,3 +87,15 @@ class Ladder:
         return Ramps(
             inner[kept], outer[kept], right[kept], Side(start[kept], width[kept]), level[kept], quoted[kept]
         )
+
+
+def thinned(strikes: Floats, outlook: Outlook, most: int) -> Rows:
+    """At most `most` of the strikes, spread evenly by probability, with those at the claim's edges."""
+    if strikes.size <= most:
+        return np.arange(strikes.size)
+    share = (outlook.held.below(strikes)[0] + outlook.failed.below(strikes)[0]) / 2
+    # A little weight on the count of strikes keeps some wings in reach.
+    spacing = share + np.linspace(0, 0.15, strikes.size)
+    edges = strikes.searchsorted(edges_of(outlook.claim))
+    even = spacing.searchsorted(np.linspace(spacing[0], spacing[-1], most - edges.size))
+    return np.unique(np.concatenate((even, edges)).clip(0, strikes.size - 1))

@@ -1,43 +1,74 @@
 """The gates and the sizing, estimated from tables for thousands of structures at once."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from trdrbot.engine.pricing.outlook import Outlook
 from trdrbot.engine.pricing.quotes import Rows
-from trdrbot.engine.pricing.tables import CELLS, Figures, Side, figures, tabulate
+from trdrbot.engine.pricing.tables import CELLS, Side, figures, tabulate
 from trdrbot.engine.risk import sizing
 from trdrbot.engine.risk.faithful import MAX_LUCKY, MIN_GAP, MIN_WIN_IF_HELD
-from trdrbot.engine.risk.ramps import Ladder, Ramps
+from trdrbot.engine.risk.ramps import NONE, Ladder, Ramps
+from trdrbot.engine.risk.sieve import Terms
 from trdrbot.engine.terms.candidates import Purse
 from trdrbot.engine.terms.chain import Floats
 from trdrbot.engine.terms.contracts import MULTIPLIER
 from trdrbot.engine.terms.tiers import TIERS
 
+# A second wing, or a leg sold to cap the profit, is idle if worth under this share of the premium.
+LEAST_LEG = 0.10
+# Where each band of scores begins. Under the first, a structure has no edge.
+HAS_EDGE, FITS_ONE_LOT, SIZES = BANDS = (-1.0, -0.5, 0.0)
+
 # The best structure often sits right on a gate, or on a whole lot. Stay inside by the tables' error.
 _MARGIN = 0.003
-_HAIRCUT = 0.97
+_HAIRCUT = 0.98
+# A long option's stake may be this many times the estimate, so it is solved for the most promising.
+_MOST_SHORTFALL, _SOLVED = 1.3, 48
+
+
+class Wings(NamedTuple):
+    """Ramps, and what each adds to a structure a share: `ev` on the claim alone, and the market's `mean` and
+    mean `square` of its payoff. `cap` is the market's value of the option that would end its profit."""
+
+    ramps: Ramps
+    ev: Floats
+    mean: Floats
+    square: Floats
+    cap: Floats
 
 
 class Scorer:
     def __init__(self, outlook: Outlook, ladder: Ladder, purse: Purse) -> None:
+        self._ladder = ladder
         # The tables must hold every breakeven, so a debit is limited to five standard deviations.
         self._reach = reach = 5 * outlook.market.width * outlook.market.forward
         low, high = ladder.strikes[0] - 1.01 * reach, ladder.strikes[-1] + 1.01 * reach
-        self.held, self._failed = tabulate(outlook.held, low, high), tabulate(outlook.failed, low, high)
+        self._held, self._failed = tabulate(outlook.held, low, high), tabulate(outlook.failed, low, high)
+        market = self._held.mixed(self._failed, outlook.market_prob)
         claim_prob = sizing.trusted(outlook.thesis_prob, outlook.market_prob, purse.trust)
-        self._sized = [self.held.mixed(self._failed, claim_prob)]
+        self._sized = [self._held.mixed(self._failed, claim_prob)]
         if outlook.stated:
-            market = self.held.mixed(self._failed, outlook.market_prob)
             self._sized.append(tabulate(outlook.stated, low, high).mixed(market, purse.trust))
+        # For each tail, the option at each strike. The last column stands for NONE.
+        self._options = np.zeros((2, 3, ladder.strikes.size + 1))
+        for side, strikes in enumerate((ladder.strikes, -ladder.strikes)):
+            sized, tail = self._sized[0][side], market[side]
+            self._options[side, :, :NONE] = sized.value(strikes), tail.value(strikes), tail.square(strikes)
         self._most_if_failed = min(1 - MIN_GAP, MAX_LUCKY / (1 - outlook.thesis_prob)) - _MARGIN
         self._equity = purse.equity / MULTIPLIER
         self._fraction = TIERS[purse.tier].kelly
         self._room = min(sizing.caps_usd(purse).values()) / MULTIPLIER
 
-    def ev(self, ramps: Ramps, side: int, sign: int) -> Floats:
-        """What each ramp adds to a structure's EV a share, on the claim alone."""
-        tail, (inner, width) = self._sized[0][side], ramps.side
-        return sign * (ramps.level - tail.value(inner) + tail.value(inner - width))
+    def wings(self, inner: Rows, outer: Rows, side: int, sign: int) -> Wings:
+        ramps = self._ladder.ramps(inner, outer, side, sign, self._held[side].start)
+        near, far = (self._options[side].take(places, axis=1) for places in (ramps.inner, ramps.outer))
+        value, mean, square = near - far
+        endless = ramps.outer == NONE
+        square -= 2 * np.where(endless, 0.0, ramps.side.width) * far[1]
+        cap = self._options[1 - side, 1].take(ramps.inner) if sign > 0 else far[1]
+        return Wings(ramps, sign * (ramps.level - value), mean, square, np.where(endless, np.inf, cap))
 
     def widest_top(self, lefts: Ramps, sign: int) -> Floats:
         """The highest price to which a faithful structure's flat middle can run from each left ramp.
@@ -46,51 +77,108 @@ class Scorer:
         loses, so it must hold under half of the claim's holding.
         """
         tail, most = (
-            (self._failed.lower, self._most_if_failed) if sign > 0 else (self.held.lower, MIN_WIN_IF_HELD)
+            (self._failed.lower, self._most_if_failed) if sign > 0 else (self._held.lower, MIN_WIN_IF_HELD)
         )
-        rising = np.maximum.accumulate(tail.share)
-        cells = rising.searchsorted(rising.take(tail.cells(lefts.side.inner)) + most + _MARGIN)
+        cells = tail.share.searchsorted(tail.share.take(tail.cells(lefts.side.inner)) + most + _MARGIN)
         return np.where(cells < CELLS, tail.start + tail.step * cells, np.inf)
 
-    def score(
-        self, lefts: Ramps, rights: Ramps, left: Rows, right: Rows, sign: int
-    ) -> tuple[Rows, Rows, Floats]:
-        """The faithful pairs, and how good each is.
+    def hurdles(self, lefts: Wings, rights: Wings, sign: int, growth: float) -> tuple[list[Terms], Terms]:
+        """Tests for `sift` that any pair passes if it has an edge, fits the caps and scores over `growth`."""
+        low, high = -sign * lefts.ramps.quoted, -sign * rights.ramps.quoted
+        losses = [(low, high)]
+        if sign > 0:
+            losses = [(low + lefts.ramps.side.width, high), (low, high + rights.ramps.side.width)]
+        # At the cap, growth is under EV times the lots that fit.
+        rate = growth * self._equity / max(self._room, 1e-9)
+        sums = [(lefts.ev - rate * x, rights.ev - rate * y) for x, y in losses]
+        sums += [
+            (self._room + 1e-9 - x, -y)
+            for x, y in losses
+            if x.size and y.size and x.max() + y.max() > self._room
+        ]
+        # Under it, growth is a multiple of EV squared over variance, which multiplies out into four terms.
+        ratio = growth / (_HAIRCUT * self._fraction * (1 - self._fraction / 2))
+        own_left, own_right = (each.ev**2 - ratio * (each.square - each.mean**2) for each in (lefts, rights))
+        return sums, (
+            np.column_stack((own_left, np.ones_like(low), 2 * lefts.ev, 2 * ratio * lefts.mean)),
+            np.column_stack((np.ones_like(high), own_right, rights.ev, rights.mean)),
+        )
 
-        Over 0, a score is expected log growth at the permitted size. From -1 to 0 the structure has an edge
-        but one lot is too much. Under -1 it has none. In each band, higher is nearer to a trade.
+    def score(
+        self, lefts: Wings, rights: Wings, left: Rows, right: Rows, sign: int, bar: float
+    ) -> tuple[Rows, Rows, Floats]:
+        """The faithful pairs with no idle leg, and how good each is.
+
+        Over 0, a score is expected log growth at the permitted size. In the bands below, higher is nearer to
+        a trade. Less care is taken over those that cannot reach `bar`.
         """
-        top = lefts.level.take(left) + rights.level.take(right)
-        low, high = _taken(lefts.side, left), _taken(rights.side, right)
+        top = lefts.ramps.level.take(left) + rights.ramps.level.take(right)
+        low, high = _taken(lefts.ramps.side, left), _taken(rights.ramps.side, right)
         kept = self._faithful(low, high, top, sign)
         left, right, top = left.take(kept), right.take(kept), top.take(kept)
         if not kept.size:
             return left, right, top
         low, high = _taken(low, kept), _taken(high, kept)
-        quoted = lefts.quoted.take(left) + rights.quoted.take(right)
+        quoted = lefts.ramps.quoted.take(left) + rights.ramps.quoted.take(right)
         width = np.maximum(low.width, high.width)
         max_loss = np.maximum(width - quoted if sign > 0 else quoted, 1e-9)
-        max_win = np.maximum(top if sign > 0 else width - top, 1e-9)
+        premium = np.minimum(quoted, width - quoted)
 
+        means = lefts.mean.take(left), rights.mean.take(right)
+        cap = np.minimum(lefts.cap.take(left), rights.cap.take(right))
+        wing = np.minimum(*means) if sign > 0 else np.minimum(np.minimum(*means), cap)
+        busy = np.where((low.width > 0) & (high.width > 0), wing, cap) >= LEAST_LEG * premium
+
+        variance = lefts.square.take(left) + rights.square.take(right) - (means[0] + means[1]) ** 2
+        variance = np.maximum(variance, 1e-12)
         priced = [figures(table, low, high, top, sign) for table in self._sized]
         ev = np.minimum.reduce([gain - loss for _, gain, loss in priced])
-        kelly = np.minimum.reduce([_kelly(each, max_loss, max_win) for each in priced])
-        lots = np.floor(np.minimum(self._fraction * self._equity * kelly, self._room) / max_loss)
-        # To second order, a stake of a given share of Kelly earns its EV less half that share of it.
-        growth = (
-            lots * ev / self._equity * (1 - lots * max_loss / (2 * self._equity * np.maximum(kelly, 1e-12)))
-        )
-        fits = np.minimum(sizing.ONE_LOT_KELLY * self._equity * kelly, self._room) >= max_loss
+        kelly = np.minimum.reduce([p * (1 - loss / np.maximum(gain, 1e-12)) for p, gain, loss in priced])
+        kelly *= 1 - _MARGIN
+        # EV over the market's variance is the log-optimal stake for two outcomes, and near it for more.
+        optimal = _HAIRCUT * max_loss * ev / variance
+        if np.isinf(width[0]):
+            bold = self._growth(np.minimum(kelly, _MOST_SHORTFALL * optimal), max_loss, ev, variance) * busy
+            rows = np.argsort(-bold, kind="stable")[:_SOLVED]
+            if (rows := rows[bold[rows] > max(bar, SIZES)]).size:
+                lots = self._optimal_lots(_taken(low, rows), _taken(high, rows), top[rows], ev[rows])
+                optimal[rows] = _HAIRCUT * max_loss[rows] * lots
+        full = np.minimum(kelly, optimal)
+        growth = self._growth(full, max_loss, ev, variance)
+        fits = np.minimum(sizing.ONE_LOT_KELLY * full * self._equity, self._room + 1e-9) >= max_loss
         unsized = np.where(
-            ev > 0, fits / 2 + 0.5 / (1 + max_loss) - 1, ev / (priced[0].gain + priced[0].loss) - 1
+            ev > 0,
+            np.where(fits, FITS_ONE_LOT, HAS_EDGE) + 0.5 / (1 + max_loss),
+            HAS_EDGE + ev / (priced[0].gain + priced[0].loss),
         )
-        return left, right, np.where(lots > 0, growth, unsized)
+        return left[busy], right[busy], np.where(growth > 0, growth, unsized)[busy]
+
+    def _growth(self, full_kelly: Floats, max_loss: Floats, ev: Floats, variance: Floats) -> Floats:
+        """Expected log growth, to second order, of the whole lots that are permitted."""
+        stake = np.clip(self._fraction * self._equity * full_kelly, 0.0, self._room + 1e-9)
+        share = np.floor(stake / max_loss) / self._equity
+        return np.asarray(share * (ev - share * variance / 2))
+
+    def _optimal_lots(self, low: Side, high: Side, debit: Floats, ev: Floats) -> Floats:
+        """Log-optimal lots for each dollar of equity a share, for long options, whose tails defeat the estimate.
+
+        At the optimum n, EV = n × E[x² / (1 + n x)], which is solved by putting each answer back in.
+        """
+        answers = []
+        for prices, chances in (table.coarse(32) for table in self._sized):
+            pnl = np.clip(low.inner[:, None] - prices, 0.0, low.width[:, None]) - debit[:, None]
+            pnl += np.clip(high.inner[:, None] + prices, 0.0, high.width[:, None])
+            lots, square = np.zeros_like(ev), pnl * pnl
+            for _ in range(5):
+                lots = np.minimum(ev / (square / (1 + lots[:, None] * pnl) @ chances), 0.9 / debit)
+            answers.append(lots)
+        return np.asarray(np.minimum.reduce(answers))
 
     def _faithful(self, low: Side, high: Side, top: Floats, sign: int) -> Rows:
-        below, above = low.breakeven(self.held.lower, top)[0], high.breakeven(self.held.upper, top)[0]
+        below, above = low.breakeven(self._held.lower, top)[0], high.breakeven(self._held.upper, top)[0]
         held, failed = (
             table.lower.share.take(below, mode="clip") + table.upper.share.take(above, mode="clip")
-            for table in (self.held, self._failed)
+            for table in (self._held, self._failed)
         )
         if sign > 0:
             held, failed = 1 - held, 1 - failed
@@ -103,12 +191,3 @@ class Scorer:
 
 def _taken(side: Side, rows: Rows) -> Side:
     return Side(side.inner.take(rows), side.width.take(rows))
-
-
-def _kelly(priced: Figures, max_loss: Floats, max_win: Floats) -> Floats:
-    """Kelly, cut to a rough log-optimal stake: the less alike the wins or the losses, the smaller that is."""
-    p, gain, loss = priced
-    gain, p = np.maximum(gain, 1e-12), p.clip(1e-9, 1 - 1e-9)
-    headroom = max_loss * (1 - p) / np.maximum(loss, 1e-12)
-    unevenness = 0.8 * (1 - p) * (1 - gain / (p * max_win)) ** 2 + 0.7 * p * np.maximum(headroom - 1, 0.0)
-    return np.asarray(_HAIRCUT * p * (1 - loss / gain) * np.minimum(1.0, headroom / (1 + unevenness)))

@@ -1,33 +1,33 @@
 """Search an expiry for the structures that suit a view best.
 
-A structure is a left ramp and a right ramp, sold or bought (see `pricing.tables`). EV adds across ramps, so
-most pairs are dismissed by one addition. Scores here come from tables; the finalists are then priced exactly.
+A structure is a left ramp and a right ramp, sold or bought (see `pricing.tables`). Simple kinds come first,
+and set the score that more legs must beat. Scores come from tables; the finalists are then priced exactly.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from trdrbot.engine.pricing.mixture import edges_of
 from trdrbot.engine.pricing.outlook import Outlook
 from trdrbot.engine.pricing.quotes import Rows
-from trdrbot.engine.risk.ramps import CALL, LEFT, NONE, RIGHT, Ladder, Ramps
-from trdrbot.engine.risk.scorer import Scorer
+from trdrbot.engine.risk.ramps import CALL, LEFT, NONE, PUT, RIGHT, Ladder, Ramps, thinned
+from trdrbot.engine.risk.scorer import BANDS, HAS_EDGE, SIZES, Scorer, Wings
+from trdrbot.engine.risk.sieve import pairs, sift
 from trdrbot.engine.terms.candidates import Purse
 from trdrbot.engine.terms.chain import Floats
 from trdrbot.engine.terms.contracts import Leg, Legs, Right
 
 KEPT = 4
-# Past this many strikes, three- and four-strike structures are swept on a thinned ladder and then refined.
-SWEPT_STRIKES = 64
-_NEAR_MISS_STRIKES = 16
-_BATCH = 16_384
-_REFINE_REACH = 4
-_REFINE_ROUNDS = 4
+# More legs mean more to fill, watch and close, so they must add this share of growth.
+EARNS_ITS_LEGS = 0.10
+# A winged structure further behind the leader than this is not pursued.
+RUNNER_UP = 0.9
+# A first look at this many strikes finds a leader to prune by, or else the near misses.
+_FIRST_LOOK = 20
 
-SINGLE, VERTICAL, STRADDLE, STRANGLE, BUTTERFLY, CONDOR, BROKEN_BUTTERFLY, BROKEN_CONDOR = range(8)
+SINGLE, DEBIT, CREDIT, STRADDLE, STRANGLE, BUTTERFLY, CONDOR, BROKEN_BUTTERFLY, BROKEN_CONDOR = range(9)
 
 
 class Find(NamedTuple):
@@ -39,94 +39,87 @@ class Find(NamedTuple):
     rights: tuple[int, int]
 
 
-def search_chain(
-    outlook: Outlook, purse: Purse, avoid: Collection[str] = (), swept_strikes: int = SWEPT_STRIKES
-) -> tuple[list[Legs], int]:
+def search_chain(outlook: Outlook, purse: Purse, avoid: Collection[str] = ()) -> tuple[list[Legs], int]:
     """The best faithful structure of each of a few kinds, best first, and how many were weighed."""
     ladder = Ladder(outlook, avoid)
     if not ladder.strikes.size:
         return [], 0
-    search = _Search(ladder, Scorer(outlook, ladder, purse))
-    search.run(outlook, swept_strikes)
-    return [_legs(find, ladder, outlook) for _, find in search.ranked()], search.count
+    search, every = _Search(Scorer(outlook, ladder, purse)), np.arange(ladder.strikes.size)
+    sold, bought = search.spreads(every, 1), search.spreads(every, -1)
+    count = search.simple(every, sold)
+    search.raise_bar()
+    if every.size > 2 * _FIRST_LOOK or search.leader < HAS_EDGE:
+        few = thinned(ladder.strikes, outlook, _FIRST_LOOK)
+        for sign in (1, -1):
+            search.sweep(*search.spreads(few, sign), sign, misses=True)
+    count += search.sweep(*sold, 1) + search.sweep(*bought, -1)
+    ranked = sorted(search.best.values(), key=lambda find: -find.score)[:KEPT]
+    return [_legs(find, ladder, outlook) for find in ranked], count
 
 
 class _Search:
-    def __init__(self, ladder: Ladder, scorer: Scorer) -> None:
-        self.ladder, self.scorer = ladder, scorer
+    def __init__(self, scorer: Scorer) -> None:
+        self.scorer = scorer
         self.best: dict[int, Find] = {}
-        self.count = 0
+        self.bar = -np.inf
 
-    def ranked(self) -> list[tuple[int, Find]]:
-        return sorted(self.best.items(), key=lambda item: -item[1].score)[:KEPT]
+    @property
+    def leader(self) -> float:
+        return max((find.score for find in self.best.values()), default=-np.inf)
 
-    def run(self, outlook: Outlook, swept_strikes: int) -> None:
-        every, absent = np.arange(self.ladder.strikes.size), np.array([NONE])
-        sold = [self._between(every, every, side, 1) for side in (LEFT, RIGHT)]
-        # One sold ramp is a vertical. Bought and endless, they are long options, straddles and strangles.
-        self.count += self._sweep(sold[LEFT], self._ramps(absent, absent, RIGHT, 1), 1, misses=True)
-        self.count += self._sweep(self._ramps(absent, absent, LEFT, 1), sold[RIGHT], 1, misses=True)
-        inner = np.append(every, NONE)
-        lefts, rights = (self._ramps(inner, np.full_like(inner, NONE), side, -1) for side in (LEFT, RIGHT))
-        self.count += self._sweep(lefts, rights, -1, misses=True) - 1
+    def raise_bar(self) -> None:
+        """From here on, a find must beat all so far: by a share of growth, or else by a whole band."""
+        if (leader := self.leader) > SIZES:
+            self.bar = leader * (1 + EARNS_ITS_LEGS)
+        elif self.best:
+            self.bar = next(floor for floor in BANDS if floor >= leader) + 1e-12
 
-        swept = _thinned(self.ladder, outlook, swept_strikes)
-        self.count += self._winged(swept, 1) + self._winged(swept, -1)
-        if not self.best:
-            self._winged(_thinned(self.ladder, outlook, _NEAR_MISS_STRIKES), 1, misses=True)
-        elif swept.size < every.size:
-            self._refine(every)
+    def spreads(self, places: Rows, sign: int) -> tuple[Wings, Wings]:
+        """Every left and right ramp between two of these strikes, by rising inner strike."""
+        below, above = places < places[:, None], places > places[:, None]
+        lefts, rights = (places[np.array(np.nonzero(grid))] for grid in (below, above))
+        wings = self.scorer.wings
+        return wings(lefts[0], lefts[1], LEFT, sign), wings(rights[0], rights[1], RIGHT, sign)
 
-    def _winged(self, places: Rows, sign: int, *, misses: bool = False) -> int:
-        lefts, rights = (self._between(places, places, side, sign) for side in (LEFT, RIGHT))
-        return self._sweep(lefts, rights, sign, misses=misses)
+    def simple(self, every: Rows, sold: tuple[Wings, Wings]) -> int:
+        """One sold ramp is a vertical. Bought and endless, ramps are long options, straddles and strangles."""
+        wings, absent, endless = self.scorer.wings, np.array([NONE]), np.full_like(every, NONE)
+        # No ramp at all costs nothing, sold or bought.
+        no_left, no_right = wings(absent, absent, LEFT, 1), wings(absent, absent, RIGHT, 1)
+        puts, calls = wings(every, endless, LEFT, -1), wings(every, endless, RIGHT, -1)
+        count = 0
+        for sign, (lefts, rights) in ((1, sold), (-1, (puts, calls))):
+            count += self.sweep(lefts, no_right, sign, misses=True)
+            count += self.sweep(no_left, rights, sign, misses=True)
+        self.raise_bar()
+        return count + self.sweep(puts, calls, -1, misses=True)
 
-    def _refine(self, every: Rows) -> None:
-        """Try every listed strike near each leader's, until none of them moves."""
-        tried: set[tuple[int, tuple[int, ...]]] = set()
-        for _ in range(_REFINE_ROUNDS):
-            leaders = {(find.sign, find.places) for kind, find in self.best.items() if kind >= BUTTERFLY}
-            for sign, places in sorted(leaders - tried):
-                near = [every[max(0, place - _REFINE_REACH) : place + _REFINE_REACH + 1] for place in places]
-                lefts = self._between(near[1], near[0], LEFT, sign)
-                self._sweep(lefts, self._between(near[2], near[3], RIGHT, sign), sign)
-            tried |= leaders
-
-    def _ramps(self, inner: Rows, outer: Rows, side: int, sign: int) -> Ramps:
-        return self.ladder.ramps(inner, outer, side, sign, self.scorer.held[side].start)
-
-    def _between(self, inner: Rows, outer: Rows, side: int, sign: int) -> Ramps:
-        first, second = np.nonzero(outer < inner[:, None] if side == LEFT else outer > inner[:, None])
-        return self._ramps(inner[first], outer[second], side, sign)
-
-    def _sweep(self, lefts: Ramps, rights: Ramps, sign: int, *, misses: bool = False) -> int:
-        """Weigh each left ramp with each right ramp at or above it. `misses` keeps those with no edge too."""
-        starts = -rights.side.inner
-        first = starts.searchsorted(lefts.side.inner)
-        last = np.maximum(first, starts.searchsorted(self.scorer.widest_top(lefts, sign), side="right"))
-        left_ev, right_ev = self.scorer.ev(lefts, LEFT, sign), self.scorer.ev(rights, RIGHT, sign)
-        if not misses and starts.size:
-            best_above = np.append(np.maximum.accumulate(right_ev[::-1])[::-1], -np.inf)
-            last = np.where(left_ev + best_above[first] > 0, last, first)
-        for left, right in _pairs(first, last):
-            if not misses:
-                (kept,) = np.nonzero(left_ev.take(left) + right_ev.take(right) > 0)
-                left, right = left.take(kept), right.take(kept)
-            left, right, score = self.scorer.score(lefts, rights, left, right, sign)
-            self._keep(lefts, rights, left, right, score, sign)
+    def sweep(self, lefts: Wings, rights: Wings, sign: int, *, misses: bool = False) -> int:
+        """Weigh each left ramp with each right one at or above it. `misses` keeps what cannot trade too."""
+        starts = -rights.ramps.side.inner
+        first = starts.searchsorted(lefts.ramps.side.inner)
+        last = starts.searchsorted(self.scorer.widest_top(lefts.ramps, sign), side="right")
+        batches: Iterable[tuple[Rows, Rows]]
+        if misses:
+            batches = [pairs(first, last)]
+        else:
+            growth = max(SIZES, self.bar, RUNNER_UP * self.leader)
+            batches = sift(first, last, *self.scorer.hurdles(lefts, rights, sign, growth))
+        for batch in batches:
+            left, right, score = self.scorer.score(lefts, rights, *batch, sign, self.bar)
+            if (over := score > self.bar).any():
+                self._keep(lefts.ramps, rights.ramps, left[over], right[over], score[over], sign)
         return int((starts.size - first).sum())
 
     def _keep(self, lefts: Ramps, rights: Ramps, left: Rows, right: Rows, score: Floats, sign: int) -> None:
-        if not score.size:
-            return
         low, high = lefts.side.width.take(left), rights.side.width.take(right)
         flat = lefts.inner.take(left) != rights.inner.take(right)
-        if np.isinf(low[0]) or np.isinf(high[0]):
-            kinds = np.where((low == 0) | (high == 0), SINGLE, STRADDLE + flat)
-        elif low[0] and high[0]:
-            kinds = BUTTERFLY + flat + 2 * (np.abs(low - high) > 1e-6)
+        if low[0] and high[0]:
+            kinds = STRADDLE + flat if np.isinf(low[0]) else BUTTERFLY + flat + 2 * (abs(low - high) > 1e-6)
+        elif sign > 0:
+            kinds = DEBIT + (lefts.right.take(left) == PUT if low[0] else rights.right.take(right) == CALL)
         else:
-            kinds = np.full(score.size, VERTICAL)
+            kinds = np.full(score.size, SINGLE)
         for kind in np.flatnonzero(np.bincount(kinds)).tolist():
             top = int(np.where(kinds == kind, score, -np.inf).argmax())
             if kind not in self.best or score[top] > self.best[kind].score:
@@ -134,32 +127,6 @@ class _Search:
                 places = int(lefts.outer[i]), int(lefts.inner[i]), int(rights.inner[j]), int(rights.outer[j])
                 built = int(lefts.right[i]), int(rights.right[j])
                 self.best[kind] = Find(float(score[top]), sign, places, built)
-
-
-def _pairs(first: Rows, last: Rows) -> Iterator[tuple[Rows, Rows]]:
-    """Each i with each j from first[i] up to last[i], in batches that stay in the processor's cache."""
-    counts = last - first
-    ends = np.cumsum(counts)
-    begin, done = 0, 0
-    while ends.size and done < ends[-1]:
-        stop = max(begin + 1, int(ends.searchsorted(done + _BATCH, side="right")))
-        batch = slice(begin, stop)
-        shift = np.repeat(last[batch] - ends[batch], counts[batch])
-        yield np.repeat(np.arange(begin, stop), counts[batch]), np.arange(done, ends[stop - 1]) + shift
-        begin, done = stop, int(ends[stop - 1])
-
-
-def _thinned(ladder: Ladder, outlook: Outlook, most: int) -> Rows:
-    """About `most` strikes, spread evenly by probability, with those at the claim's edges."""
-    strikes = ladder.strikes
-    if strikes.size <= most:
-        return np.arange(strikes.size)
-    share = (outlook.held.below(strikes)[0] + outlook.failed.below(strikes)[0]) / 2
-    # A little weight on the count of strikes keeps some wings in reach.
-    spacing = share + np.linspace(0, 0.15, strikes.size)
-    even = spacing.searchsorted(np.linspace(spacing[0], spacing[-1], most))
-    edges = strikes.searchsorted(edges_of(outlook.claim))
-    return np.unique(np.concatenate((even, edges)).clip(0, strikes.size - 1))
 
 
 def _legs(find: Find, ladder: Ladder, outlook: Outlook) -> Legs:
