@@ -9,7 +9,7 @@ from tests.trading.disk import Disk
 from tests.trading.market import EXPIRY, MONDAY, option
 from tests.trading.stage import C100, CALL_CREDIT, LOWER_PUT_CREDIT, P95, P100
 from trdrbot.engine.broker.port import OrderRejected
-from trdrbot.engine.commands import Close
+from trdrbot.engine.commands import Close, Resume
 from trdrbot.engine.events.positions import HoldingChanged, PositionClosed
 from trdrbot.engine.events.scoring import PositionJudged, ThesisResolved, ThesisVoided
 from trdrbot.engine.terms.market import CorporateAction
@@ -199,7 +199,11 @@ async def test_legs_gone_without_trace_are_written_off_only_after_five_minutes_a
     await stage.ticks(5)
     assert position.holdings == FIVE and "no activity explains" in stage.book.alerts["mismatch"].text
     await stage.ticks(1)
-    assert await stage.events(PositionClosed) == [PositionClosed(1, None)]
+    assert await stage.events(PositionClosed) == [PositionClosed(1, None)] and list(stage.book.alerts) == [
+        "vanished"
+    ]
+    await stage.obey(Resume())
+    assert not stage.book.alerts
 
 
 async def test_our_own_fills_never_explain_a_missing_leg(stage):

@@ -53,6 +53,7 @@ class Controls:
                 return Reply(True, "Entries halted, and working ones withdrawn. Exits keep running")
             case commands.Resume():
                 ledger.record(Switched(False, False))
+                ledger.alert("vanished", None)
                 if engine.doubted and engine.doubted.equity > 0:
                     ledger.record(BalanceAccepted(engine.doubted))
                 return Reply(True, "Entries resumed")

@@ -2,7 +2,10 @@
 
 import argparse
 import asyncio
+import sys
 import time
+import traceback
+from collections import Counter
 
 from tests.trading.simulation.run import DAYS_A_SEED, report, simulate
 
@@ -10,6 +13,16 @@ parser = argparse.ArgumentParser(prog="python -m tests.trading.simulation", desc
 parser.add_argument("--days", type=int, default=200, help=f"each seed plays {DAYS_A_SEED}")
 parser.add_argument("--first", type=int, default=0, help="the first seed")
 options = parser.parse_args()
-seeds = range(options.first, options.first - (-options.days // DAYS_A_SEED))
-print(report(asyncio.run(simulate(seeds))))
-print(f"Every invariant held on seeds {seeds[0]} to {seeds[-1]}, in {time.process_time():.0f} s of CPU.")
+
+tally, failed = Counter(), []
+for played, seed in enumerate(range(options.first, options.first - (-options.days // DAYS_A_SEED)), 1):
+    try:
+        tally += asyncio.run(simulate([seed]))
+    except Exception:
+        traceback.print_exc(limit=-2)
+        failed.append(seed)
+    if not played % 100:
+        print(f"{played * DAYS_A_SEED:,} days, {len(failed)} seeds failed", file=sys.stderr)
+print(report(tally))
+print(f"Failed seeds: {failed or 'none'}. {time.process_time():.0f} s of CPU.")
+sys.exit(bool(failed))

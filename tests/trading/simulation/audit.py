@@ -1,5 +1,6 @@
 """The nine things that must stay true, judged by the exchange's own ledger and by what is on disk."""
 
+from bisect import bisect
 from collections import Counter, defaultdict
 from math import isclose
 
@@ -29,7 +30,7 @@ class Audit:
     def __init__(self, run):
         self._run, self._exchange, self._tally = run, run.exchange, run.tally
         self._committed, self._read_to = {}, 0
-        self._entries = {}
+        self._opened_by, self._best_price = {}, {}
         self._orders = defaultdict(set)
         self._close_tried_at = {}
         self._version, self._risk_usd = None, Counter()
@@ -59,7 +60,6 @@ class Audit:
         if not request.opening:
             self._close_tried_at[number] = self._run.clock.at
             return
-        self._entries.setdefault(number, request)
         book, risk = self._run.book, self._true_risk_usd([*others, (request, request.quantity)])
         tier, equity = TIERS[book.standing().tier], book.account.equity
         caps = (
@@ -89,16 +89,12 @@ class Audit:
         ledger, risk = self._exchange.ledger(), Counter()
         held = ledger.quantities()
         stakes = [(request, lots, request.limit) for request, lots in out if request.opening]
-        for request in reversed(self._entries.values()):
-            if (
-                request.legs[0].symbol in held
-                and (lots := min(held.get(leg.symbol, 0) // leg.ratio for leg in request.legs)) > 0
-            ):
-                orders = map(ledger.orders.get, self._orders[intent_of(request.client_id)])
-                if fills := [order.report() for order in orders if order and order.fills]:
-                    stakes.append((request, lots, min(fill.price for fill in fills)))
-                    for leg in request.legs:
-                        del held[leg.symbol]
+        for intent in {self._opened_by[symbol] for symbol in held if symbol in self._opened_by}:
+            legs = (request := self._committed[f"{intent}-a1"]).legs
+            lots = min(
+                held.get(leg.symbol, 0) // leg.ratio * (self._opened_by[leg.symbol] == intent) for leg in legs
+            )
+            stakes.append((request, max(0, lots), self._best_price[intent]))
         for request, lots, price in stakes:
             risk[root_of(request.legs[0].symbol)] += (
                 lots * 100 * (price - worth_bounds(structure_of(request.legs))[0])
@@ -106,15 +102,15 @@ class Audit:
         return risk
 
     def _note_changes(self, ledger):
-        for entry in reversed(ledger.entries):
-            if entry.number <= self._entries_seen:
-                break
+        for entry in ledger.entries[
+            bisect(ledger.entries, self._entries_seen, key=lambda entry: entry.number) :
+        ]:
             if not entry.client_id.startswith("tb-"):
                 self._meddled.add(root_of(entry.symbol))
                 self._calm_ticks = 0
                 self._tally[f"exchange: {entry.kind if entry.kind != 'fill' else 'leg traded by hand'}"] += 1
             else:
-                self._check_fill(ledger, intent_of(entry.client_id))
+                self._check_fill(ledger, entry)
         self._entries_seen = ledger.issued
 
     def _differences(self):
@@ -127,8 +123,8 @@ class Audit:
         assert BUGS.isdisjoint(book.alerts), f"the engine raised an error at {run.when()}: {book.alerts}"
         version = ledger.issued, len(run.broker.in_flight), len(ledger.working())
         if version != self._version:
-            self._version, self._risk_usd = version, self._true_risk_usd(self._out())
             self._note_changes(ledger)
+            self._version, self._risk_usd = version, self._true_risk_usd(self._out())
         counted = book.risk_usd()
         self._holds(
             5, counted is None or counted >= sum(self._risk_usd.values()) - 1, "freed", self._risk_usd
@@ -150,9 +146,14 @@ class Audit:
     def restarted(self):
         self._open, self._ticked_at, self._calm_ticks = {}, self._run.book.ticked_at, 0
 
-    def _check_fill(self, ledger, intent):
-        filled = sum(ledger.orders[each].filled for each in self._orders[intent] if each in ledger.orders)
+    def _check_fill(self, ledger, entry):
+        intent = intent_of(entry.client_id)
+        orders = [ledger.orders[each].report() for each in self._orders[intent] if each in ledger.orders]
+        filled = sum(order.filled for order in orders)
         self._holds(1, filled <= self._committed[f"{intent}-a1"].quantity, "overfilled", intent)
+        if intent.endswith("open"):
+            self._opened_by[entry.symbol] = intent
+            self._best_price[intent] = min(order.price for order in orders if order.filled)
 
     def _after_tick(self, book, ledger):
         now = self._run.clock.at
@@ -163,10 +164,8 @@ class Audit:
             self._holds(7, not differing or alerted, "the books differ in silence", differing)
         for position in book.positions.values() if open_session(now) else ():
             self._check_due_exit(book, position, now)
-            short = any(ledger.quantities().get(leg.symbol, 0) < 0 for leg in position.legs) if (
-                now >= last_session_by(position.expiry).closes - 3600
-            ) else False  # fmt: skip
-            if short and self._calm_ticks >= 3:
+            late = now >= last_session_by(position.expiry).closes - 3600 and self._calm_ticks >= 3
+            if late and any(leg.symbol in shorts(ledger.quantities()) for leg in position.legs):
                 warned = f"expiry/{position.id}" in book.alerts
                 self._holds(
                     9, warned and position.id in self._close_tried_at, "short at the cut-off", position

@@ -6,7 +6,6 @@ from datetime import timedelta
 from unittest.mock import patch
 
 from tests.trading.disk import FULL, Disk
-from tests.trading.market import MONDAY
 from tests.trading.simulation.audit import Audit, shorts
 from tests.trading.simulation.faults import FaultyBroker
 from tests.trading.simulation.weather import Weather
@@ -20,7 +19,7 @@ from trdrbot.engine.ledger import Ledger
 from trdrbot.engine.scheduler import Scheduler
 from trdrbot.engine.terms.limits import Limits
 from trdrbot.engine.terms.orders import OrderLeg
-from trdrbot.engine.terms.sessions import day_of, exchange_time, next_session, open_session, session_after
+from trdrbot.engine.terms.sessions import exchange_time, next_session, open_session, session_after
 from trdrbot.store.verify import verify
 
 DAYS_A_SEED = 5
@@ -51,7 +50,8 @@ class Run:
         self.desk = BusyDesk(seed, self.market, self, self.tally)
         self.audit = Audit(self)
         self.disk.around_commit = self._around_commit
-        self._disk_mended_at, self._day, self._reconciled = 0.0, MONDAY, None
+        self._disk_mended_at, self._day, self._reconciled = 0.0, None, None
+        self._will_refuse = False
 
     def now(self):
         return self.at
@@ -78,7 +78,7 @@ class Run:
         stops = (until, self.desk.reply_at, *(at for at, _ in self.broker.in_flight))
         self.at = max(self.at, min(stops))
         self.broker.catch_up()
-        self.weather.change(busy=bool(self.book.intents))
+        self.weather.change(busy=any(intent.order for intent in self.book.intents.values()))
         if self.at >= self._calm_from:
             self.weather.stormy, self.desk.due = False, lambda: False
         elif open_session(self.at):
@@ -90,16 +90,19 @@ class Run:
         draw, book = self.weather.draw, self.book
         if self.weather.strikes("full disk", 0.2):
             self._disk_mended_at = self.at + draw.choice((20, 120, 600))
-        if (today := day_of(self.at)) != self._day:
-            self._day = today
-            self.broker.refusing_on = None
+        session = open_session(self.at)
+        if session.day != self._day:
+            self._day, self._will_refuse = session.day, draw.random() < 0.1
             if book.halted:
                 await self.obey(commands.Resume())
-        expiring = any(position.expiry == today for position in book.positions.values())
-        if expiring and not self.broker.refusing_on and draw.random() < 0.004:
-            self.broker.refusing_on = today
-            self.tally["fault: every order refused through an expiry"] += 1
-        if not book.positions or draw.random() > (0.03 if book.intents else 0.008):
+        if self._will_refuse and self.at >= session.closes - 6300:
+            self._will_refuse = False
+            if any(each.expiry == session.day and shorts(each.holdings) for each in book.positions.values()):
+                self.broker.refusing_on = session.day
+                self.tally["fault: every order refused through an expiry"] += 1
+        if not book.positions or draw.random() > (
+            0.03 if any(i.order for i in book.intents.values()) else 0.005
+        ):
             return
         position, held = draw.choice(list(book.positions.values())), self.exchange.ledger().quantities()
         mine = {leg.symbol: held[leg.symbol] for leg in position.legs if leg.symbol in held}

@@ -17,8 +17,8 @@ class Weather:
     def change(self, busy):
         """Storms seek out the moments when orders are working, since that is when they can do harm."""
         draw, now = self.draw, self._clock.at
-        if now >= self._storm_ends and draw.random() < (0.06 if busy else 0.01):
-            self._storm_ends = now + draw.choice((30, 30, 60, 180, 600))
+        if now >= self._storm_ends and draw.random() < (0.15 if busy else 0.008):
+            self._storm_ends = now + draw.choice((20, 30, 60, 120, 400))
             self._chance = draw.choice((0.04, 0.1, 0.25))
         self.stormy = now < self._storm_ends
 
@@ -30,7 +30,7 @@ class Weather:
     def crash_point(self, where):
         if self.stormy and not self.dead:
             rare = not where.endswith(("commit", "survey", "order"))
-            self.dead = self.strikes(f"crash {where}", 0.25 if rare else 0.05)
+            self.dead = self.strikes(f"crash {where}", 0.25 if rare else 0.03)
         self.check_alive()
 
     def check_alive(self):

@@ -14,7 +14,7 @@ from trdrbot.engine.terms.sessions import day_of, next_session, open_session, se
 from trdrbot.engine.terms.thesis import Claim, Invalidation, Proposal
 
 NAMES = ("XYZ", "ABC")
-TICK_GAPS_S = (60, 60, 60, 300, 600, 780)
+TICK_GAPS_S = (60, 60, 300, 600, 780, 780)
 
 
 class WanderingMarket(ScriptedMarket):
@@ -97,7 +97,7 @@ class BusyDesk(IdleDesk):
 
     async def cycle(self):
         draw, now = self._draw, self._clock.at
-        self._next_at = now + draw.choice((60, 1800, 5400, 9000))
+        self._next_at = now + draw.choice((30, 30, 5400, 9000, 12_000))
         name, expiry = draw.choice(NAMES), day_of(now)
         for _ in range(draw.choice((1, 1, 2))):
             expiry = session_after(expiry).day

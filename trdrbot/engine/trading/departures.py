@@ -53,6 +53,8 @@ class Departures:
                 self._from_activities(position, position.underlying)
             for symbol, change in self._missing(position).items() if overdue else ():
                 self._ledger.record(HoldingChanged(position.id, symbol, change, None, "vanished"))
+                text = f"#{position.id} lost {symbol} with no trace: check the account, then resume"
+                self._ledger.alert("vanished", text)
         self._net_shares()
 
     def _net_shares(self) -> None:
