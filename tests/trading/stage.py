@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from msgspec.structs import replace
+
 from tests.trading.disk import Disk
 from tests.trading.market import EXPIRY, MONDAY, ScriptedMarket, option
 from trdrbot.engine.book.decisions import Answer
@@ -166,6 +168,9 @@ class Stage:
         assert decision.outcome == "traded", decision.reason
         await self.run(60)
         return self.book.positions[decision.id]
+
+    def show_holdings(self, holdings):
+        self.line.distort("survey", lambda read: replace(read, holdings=holdings))
 
     def by_hand(self, ratios, quantity, prices=None):
         self.exchange.trade_by_hand(tuple(OrderLeg(*leg) for leg in ratios.items()), quantity, prices)

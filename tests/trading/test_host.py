@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import sqlite3
+from datetime import UTC, date, datetime
 
 import pytest
 from msgspec.structs import replace
@@ -17,6 +18,7 @@ from trdrbot.engine.commands import Close, Force, Halt
 from trdrbot.engine.events.control import AlertRaised
 from trdrbot.engine.events.ticks import ClockSteppedBack
 from trdrbot.engine.ledger import JournalError, Ledger
+from trdrbot.engine.timetable import ExchangeHours
 from trdrbot.store import reserve
 from trdrbot.store.verify import verify
 from trdrbot.store.writer import write_journal
@@ -193,3 +195,9 @@ async def test_a_crash_before_or_after_any_commit_or_broker_call_loses_and_doubl
     while await trade_crashing_at(point):
         point += 1
     assert point > 100
+
+
+@pytest.mark.parametrize(("day", "utc_hour"), [(date(2027, 3, 12), 14), (date(2027, 3, 15), 13)])
+def test_ticks_come_each_minute_from_the_open_on_both_sides_of_the_clock_change(day, utc_hour):
+    opens = datetime(day.year, day.month, day.day, utc_hour, 30, tzinfo=UTC).timestamp()
+    assert [ExchangeHours().next_tick(opens + after) - opens for after in (-900, 0)] == [0, 60]

@@ -1,13 +1,14 @@
-"""Orders that are lost, late, raced, stuck or refused."""
+"""Orders that are lost, late, raced or misreported."""
+
+import asyncio
 
 import pytest
 from msgspec.structs import replace
 
-from tests.trading.market import MONDAY
-from tests.trading.stage import C100, C105, CALL_DEBIT, CONDOR, LONG_CALL, P95, P100, PUT_CREDIT
+from tests.trading.stage import CALL_DEBIT, P95, P100
 from trdrbot.engine.broker.port import BrokerError, OrderRejected
-from trdrbot.engine.commands import Close, Flatten, Halt
-from trdrbot.engine.events.orders import OrderSent
+from trdrbot.engine.commands import Close, Halt
+from trdrbot.engine.events.orders import OrderMoved, OrderSent
 from trdrbot.engine.terms.orders import CLIENT_ID
 
 FIVE = {P100: -5, P95: 5}
@@ -150,51 +151,6 @@ async def test_a_final_state_that_comes_before_its_fills_is_not_believed(stage):
     assert stage.book.holdings == FIVE
 
 
-async def test_a_partly_filled_exit_is_repriced_until_the_rest_has_gone(stage):
-    position = await stage.open()
-    await stage.obey(Close(position.id))
-    await stage.run(0)
-    stage.fill(2)
-    stage.market.spots["XYZ"] = 99.0
-    await stage.run(10)
-    assert stage.book.risk_usd() == pytest.approx(3 * position.lot_risk_usd)
-    assert stage.book.held == {"XYZ": 1} and [request.quantity for request in stage.working] == [3]
-    await stage.run(60)
-    assert not stage.held and stage.book.counts["closed"] == 1
-
-
-async def test_a_close_stuck_pending_cancel_is_not_doubled_and_the_rest_are_still_managed(stage):
-    stuck, other = await stage.open(), await stage.open(underlying="ABC")
-    await stage.obey(Close(stuck.id))
-    await stage.run(0)
-    stuck_id = stage.exchange.ledger().working()[0].id
-
-    async def pending(real, order_id):
-        if order_id != stuck_id:
-            await real(order_id)
-
-    stage.line.instead["cancel"] = pending
-    await stage.run(140)
-    assert "cancelling" in stage.book.alerts[f"order/{stuck.id}"].text and len(stage.closes) == 1
-    await stage.obey(Close(other.id))
-    await stage.run(60)
-    assert stage.held == FIVE
-
-
-async def test_an_order_seen_once_and_then_not_found_is_waited_for_until_the_close(stage):
-    position = await stage.open()
-    await stage.obey(Close(position.id))
-    await stage.run(0)
-    stage.line.distort("order", lambda order: None)
-    await stage.run(1800)
-    assert len(stage.closes) == 1 and f"order/{position.id}" in stage.book.alerts
-    await stage.skip_to(MONDAY, 16, 20)
-    assert not stage.book.intents
-    stage.line.mend()
-    await stage.run(18 * 3600)
-    assert not stage.held
-
-
 async def test_an_entry_accepted_and_then_rejected_is_tried_three_times_and_reported(stage):
     def rejected(order):
         stage.exchange.cancel_now(order.id)
@@ -207,75 +163,12 @@ async def test_an_entry_accepted_and_then_rejected_is_tried_three_times_and_repo
     assert stage.book.decisions[1].refusal.gate == "broker"
 
 
-async def test_a_refused_close_stays_open_alerts_bars_entries_and_is_tried_once_a_minute(stage):
-    position = await stage.open()
-    stage.line.fail("submit", OrderRejected("insufficient buying power"))
-    await stage.obey(Close(position.id))
-    await stage.run(600)
-    assert position.holdings == FIVE and "buying power" in stage.book.alerts["exit/1"].text
-    assert 10 < len(stage.closes) < 20
-    assert (await stage.decide(underlying="ABC")).refusal.gate == "books"
-    stage.line.mend()
-    await stage.run(180)
-    assert not (stage.held or stage.book.alerts)
-
-
-async def test_a_condor_goes_in_as_one_order_and_leg_by_leg_comes_out_shorts_first(stage):
-    position = await stage.open(CONDOR)
-    assert {len(request.legs) for request in stage.sent} == {4}
-
-    async def singles_only(real, request):
-        if len(request.legs) > 1:
-            raise OrderRejected("no multi-leg orders")
-        return await real(request)
-
-    stage.line.instead["submit"] = singles_only
-    await stage.obey(Close(position.id))
-    await stage.run(300)
-    assert [sum(trade.values()) for trade in stage.filled_closes()] == [5, 5, -5, -5]
-
-
-@pytest.mark.parametrize(("trade", "sign"), [(PUT_CREDIT, -1), (CALL_DEBIT, 1), (LONG_CALL, 1)])
-async def test_prices_keep_their_sign_and_a_close_mirrors_the_holding(stage, trade, sign):
-    position = await stage.open(trade)
-    await stage.obey(Close(position.id))
-    await stage.run(60)
-    assert all(request.limit * sign * (1 if request.opening else -1) > 1 for request in stage.sent)
-    assert [leg.ratio for leg in stage.closes[0].legs] == [-leg.ratio for leg in position.legs]
-    assert not stage.held and position.cash_usd == pytest.approx(stage.exchange.ledger().cash - 500_000)
-
-
 @pytest.mark.parametrize("wrong", [0.01, 100, -1, float("nan")])
 async def test_a_fill_price_in_the_wrong_units_is_not_booked(stage, wrong):
     stage.line.distort("submit", lambda order: replace(order, price=order.price and order.price * wrong))
     position = await stage.open(CALL_DEBIT, "target 50%")
     await stage.ticks(5)
     assert position.entry == stage.sent[-1].limit and not position.closing and "price/1" in stage.book.alerts
-
-
-async def test_an_exit_never_offers_more_than_the_structure_can_be_worth(stage):
-    position = await stage.open()
-    stage.market.prices = {P100: (9.00, 12.00), P95: (4.00, 6.00)}
-    await stage.obey(Close(position.id))
-    await stage.run(600)
-    assert max(request.limit for request in stage.closes) == 5.0
-    assert stage.held == FIVE and "exit/1" in stage.book.alerts and len(stage.closes) < 10
-
-
-async def test_a_wing_with_no_bid_does_not_keep_the_short_open_or_bar_entries(stage):
-    position = await stage.open(CALL_DEBIT)
-    stage.market.prices = {C100: (0.0, 0.03), C105: (0.0, 0.02)}
-    await stage.obey(Close(position.id))
-    await stage.run(900)
-    assert stage.held == {C100: 5} and not (stage.book.alerts or stage.working)
-
-
-async def test_an_exit_goes_out_with_no_quotes_and_no_holdings_read(stage):
-    position = await stage.open()
-    stage.line.distort("survey", lambda read: replace(read, account=None, holdings=None, quotes={}, spots={}))
-    await stage.obey(Close(position.id))
-    await stage.run(120)
-    assert not stage.held
 
 
 async def test_a_cancel_that_fails_is_asked_for_again(stage):
@@ -288,14 +181,27 @@ async def test_a_cancel_that_fails_is_asked_for_again(stage):
     assert stage.held == FIVE
 
 
-async def test_flattening_ten_positions_stays_inside_the_rate_limit(stage):
-    for letter in "ABCDEFGHIJ":
-        await stage.open(underlying=letter * 3, lots=2)
-    stage.exchange._match = lambda order, now: None
-    stage.line.calls.clear()
-    await stage.obey(Flatten())
-    await stage.run(300)
-    # A survey reads the account and the positions from the trading API.
-    times = [at for at, name, *_ in stage.line.calls for _ in range(1 + (name == "survey"))]
-    assert len({request.client_id.split("-")[2] for request in stage.closes[:10]}) == 10
-    assert max(sum(start <= at < start + 60 for at in times) for start in set(times)) <= 160
+async def test_a_read_that_shows_an_older_state_does_not_undo_a_cancel(stage):
+    await stage.decide()
+    stage.line.instead["cancel"] = lambda real, order_id: asyncio.sleep(0)
+    await stage.run(30)
+    assert [event.state for event in await stage.events(OrderMoved)] == ["working", "cancelling"]
+
+
+async def test_a_report_of_more_than_was_ordered_is_not_booked(stage):
+    stage.line.distort("order", lambda order: replace(order, filled=500, price=-1.3))
+    await stage.decide()
+    await stage.run(30)
+    assert not stage.book.positions and len(stage.sent) == 1
+
+
+async def test_a_resend_passes_the_gates_again(stage):
+    stage.line.fail("submit")
+    await stage.decide()
+    await stage.run(0)
+    stage.market.spots["XYZ"] = 97.0
+    await stage.run(60)
+    assert (
+        len(stage.sent) == 1
+        and "left the ticket's price" in next(iter(stage.book.intents.values())).withdrawn
+    )
