@@ -71,13 +71,13 @@ def test_the_sieve_keeps_exactly_the_pairs_that_pass(seed):
     lefts, rights = random.integers(0, 600, 2)
     first, last = np.sort(random.integers(0, rights + 1, lefts)), random.integers(0, rights + 1, lefts)
     sums = [(random.normal(size=lefts), random.normal(random.uniform(-3, 3), size=rights)) for _ in range(2)]
-    product = random.normal(size=(lefts, 4)), random.normal(size=(rights, 4))
+    product = random.normal(size=(4, lefts)), random.normal(size=(4, rights))
     places = np.arange(rights)
-    wanted = (first[:, None] <= places) & (places < last[:, None]) & (product[0] @ product[1].T > 0)
+    wanted = (first[:, None] <= places) & (places < last[:, None]) & (product[0].T @ product[1] > 0)
     for x, y in sums:
         wanted &= x[:, None] + y > 0
     kept = np.zeros(wanted.shape, dtype=int)
-    for batch in sieve.sift(first, last, sums, product):
+    for batch in sieve.sift(first, last, sums, [product]):
         np.add.at(kept, batch, 1)
     assert np.array_equal(kept, wanted)
 

@@ -18,6 +18,8 @@ from trdrbot.engine.terms.tiers import TIERS
 
 # A second wing, or a leg sold to cap the profit, is idle if worth under this share of the premium.
 LEAST_LEG = 0.10
+# More legs mean more to fill, watch and close, so they must add this share of growth.
+EARNS_ITS_LEGS = 0.10
 # Where each band of scores begins. Under the first, a structure has no edge.
 HAS_EDGE, FITS_ONE_LOT, SIZES = BANDS = (-1.0, -0.5, 0.0)
 
@@ -29,11 +31,14 @@ _MOST_SHORTFALL, _SOLVED = 1.3, 48
 
 
 class Wings(NamedTuple):
-    """Ramps, and what each adds to a structure a share: `ev` on the claim alone, and the market's `mean` and
-    mean `square` of its payoff. `cap` is the market's value of the option that would end its profit."""
+    """Ramps, and what each adds to a structure, a share.
+
+    `evs` has a row for each sized distribution. `mean` and mean `square` are of the payoff at the market's
+    odds, and `cap` is the market's value of the option that would end the ramp's profit.
+    """
 
     ramps: Ramps
-    ev: Floats
+    evs: Floats
     mean: Floats
     square: Floats
     cap: Floats
@@ -52,10 +57,10 @@ class Scorer:
         if outlook.stated:
             self._sized.append(tabulate(outlook.stated, low, high).mixed(market, purse.trust))
         # For each tail, the option at each strike. The last column stands for NONE.
-        self._options = np.zeros((2, 3, ladder.strikes.size + 1))
+        self._options = np.zeros((2, 2 + len(self._sized), ladder.strikes.size + 1))
         for side, strikes in enumerate((ladder.strikes, -ladder.strikes)):
-            sized, tail = self._sized[0][side], market[side]
-            self._options[side, :, :NONE] = sized.value(strikes), tail.value(strikes), tail.square(strikes)
+            values = [table[side].value(strikes) for table in (market, *self._sized)]
+            self._options[side, :, :NONE] = [market[side].square(strikes), *values]
         self._most_if_failed = min(1 - MIN_GAP, MAX_LUCKY / (1 - outlook.thesis_prob)) - _MARGIN
         self._equity = purse.equity / MULTIPLIER
         self._fraction = TIERS[purse.tier].kelly
@@ -64,11 +69,12 @@ class Scorer:
     def wings(self, inner: Rows, outer: Rows, side: int, sign: int) -> Wings:
         ramps = self._ladder.ramps(inner, outer, side, sign, self._held[side].start)
         near, far = (self._options[side].take(places, axis=1) for places in (ramps.inner, ramps.outer))
-        value, mean, square = near - far
+        between = near - far
+        square, mean, values = between[0], between[1], between[2:]
         endless = ramps.outer == NONE
         square -= 2 * np.where(endless, 0.0, ramps.side.width) * far[1]
         cap = self._options[1 - side, 1].take(ramps.inner) if sign > 0 else far[1]
-        return Wings(ramps, sign * (ramps.level - value), mean, square, np.where(endless, np.inf, cap))
+        return Wings(ramps, sign * (ramps.level - values), mean, square, np.where(endless, np.inf, cap))
 
     def widest_top(self, lefts: Ramps, sign: int) -> Floats:
         """The highest price to which a faithful structure's flat middle can run from each left ramp.
@@ -82,35 +88,36 @@ class Scorer:
         cells = tail.share.searchsorted(tail.share.take(tail.cells(lefts.side.inner)) + most + _MARGIN)
         return np.where(cells < CELLS, tail.start + tail.step * cells, np.inf)
 
-    def hurdles(self, lefts: Wings, rights: Wings, sign: int, growth: float) -> tuple[list[Terms], Terms]:
+    def hurdles(
+        self, lefts: Wings, rights: Wings, sign: int, growth: float
+    ) -> tuple[list[Terms], list[Terms]]:
         """Tests for `sift` that any pair passes if it has an edge, fits the caps and scores over `growth`."""
         low, high = -sign * lefts.ramps.quoted, -sign * rights.ramps.quoted
         losses = [(low, high)]
         if sign > 0:
             losses = [(low + lefts.ramps.side.width, high), (low, high + rights.ramps.side.width)]
+        sums = [(self._room + 1e-9 - x, -y) for x, y in losses]
+        sums = [(x, y) for x, y in sums if x.min(initial=np.inf) + y.min(initial=np.inf) <= 0]
         # At the cap, growth is under EV times the lots that fit.
         rate = growth * self._equity / max(self._room, 1e-9)
-        sums = [(lefts.ev - rate * x, rights.ev - rate * y) for x, y in losses]
-        sums += [
-            (self._room + 1e-9 - x, -y)
-            for x, y in losses
-            if x.size and y.size and x.max() + y.max() > self._room
-        ]
         # Under it, growth is a multiple of EV squared over variance, which multiplies out into four terms.
         ratio = growth / (_HAIRCUT * self._fraction * (1 - self._fraction / 2))
-        own_left, own_right = (each.ev**2 - ratio * (each.square - each.mean**2) for each in (lefts, rights))
-        return sums, (
-            np.column_stack((own_left, np.ones_like(low), 2 * lefts.ev, 2 * ratio * lefts.mean)),
-            np.column_stack((np.ones_like(high), own_right, rights.ev, rights.mean)),
-        )
+        left_part, right_part = (ratio * (each.square - each.mean**2) for each in (lefts, rights))
+        products = []
+        for left, right in zip(lefts.evs, rights.evs, strict=True):
+            sums += [(left - rate * x, right - rate * y) for x, y in losses]
+            rows = left**2 - left_part, np.ones_like(left), 2 * left, 2 * ratio * lefts.mean
+            columns = np.ones_like(right), right**2 - right_part, right, rights.mean
+            products.append((np.array(rows), np.array(columns)))
+        return sums, products
 
     def score(
-        self, lefts: Wings, rights: Wings, left: Rows, right: Rows, sign: int, bar: float
+        self, lefts: Wings, rights: Wings, left: Rows, right: Rows, sign: int
     ) -> tuple[Rows, Rows, Floats]:
         """The faithful pairs with no idle leg, and how good each is.
 
         Over 0, a score is expected log growth at the permitted size. In the bands below, higher is nearer to
-        a trade. Less care is taken over those that cannot reach `bar`.
+        a trade.
         """
         top = lefts.ramps.level.take(left) + rights.ramps.level.take(right)
         low, high = _taken(lefts.ramps.side, left), _taken(rights.ramps.side, right)
@@ -127,7 +134,8 @@ class Scorer:
         means = lefts.mean.take(left), rights.mean.take(right)
         cap = np.minimum(lefts.cap.take(left), rights.cap.take(right))
         wing = np.minimum(*means) if sign > 0 else np.minimum(np.minimum(*means), cap)
-        busy = np.where((low.width > 0) & (high.width > 0), wing, cap) >= LEAST_LEG * premium
+        both = (low.width > 0) & (high.width > 0)
+        busy = np.where(both, wing, cap) >= LEAST_LEG * premium
 
         variance = lefts.square.take(left) + rights.square.take(right) - (means[0] + means[1]) ** 2
         variance = np.maximum(variance, 1e-12)
@@ -139,8 +147,8 @@ class Scorer:
         optimal = _HAIRCUT * max_loss * ev / variance
         if np.isinf(width[0]):
             bold = self._growth(np.minimum(kelly, _MOST_SHORTFALL * optimal), max_loss, ev, variance) * busy
-            rows = np.argsort(-bold, kind="stable")[:_SOLVED]
-            if (rows := rows[bold[rows] > max(bar, SIZES)]).size:
+            rows = np.argsort(-bold / (1 + EARNS_ITS_LEGS * both), kind="stable")[:_SOLVED]
+            if (rows := rows[bold[rows] > SIZES]).size:
                 lots = self._optimal_lots(_taken(low, rows), _taken(high, rows), top[rows], ev[rows])
                 optimal[rows] = _HAIRCUT * max_loss[rows] * lots
         full = np.minimum(kelly, optimal)

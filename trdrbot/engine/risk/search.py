@@ -5,7 +5,7 @@ and set the score that more legs must beat. Scores come from tables; the finalis
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -13,15 +13,13 @@ import numpy as np
 from trdrbot.engine.pricing.outlook import Outlook
 from trdrbot.engine.pricing.quotes import Rows
 from trdrbot.engine.risk.ramps import CALL, LEFT, NONE, PUT, RIGHT, Ladder, Ramps, thinned
-from trdrbot.engine.risk.scorer import BANDS, HAS_EDGE, SIZES, Scorer, Wings
+from trdrbot.engine.risk.scorer import BANDS, EARNS_ITS_LEGS, HAS_EDGE, SIZES, Scorer, Wings
 from trdrbot.engine.risk.sieve import pairs, sift
 from trdrbot.engine.terms.candidates import Purse
 from trdrbot.engine.terms.chain import Floats
 from trdrbot.engine.terms.contracts import Leg, Legs, Right
 
 KEPT = 4
-# More legs mean more to fill, watch and close, so they must add this share of growth.
-EARNS_ITS_LEGS = 0.10
 # A winged structure further behind the leader than this is not pursued.
 RUNNER_UP = 0.9
 # A first look at this many strikes finds a leader to prune by, or else the near misses.
@@ -46,13 +44,17 @@ def search_chain(outlook: Outlook, purse: Purse, avoid: Collection[str] = ()) ->
         return [], 0
     search, every = _Search(Scorer(outlook, ladder, purse)), np.arange(ladder.strikes.size)
     sold, bought = search.spreads(every, 1), search.spreads(every, -1)
-    count = search.simple(every, sold)
-    search.raise_bar()
+    longs = search.longs(every)
+    search.verticals(*sold)
+    count = search.sweep(*longs, -1, misses=True)
+    search.raise_bar(over=CREDIT)
+    search.raise_bar(over=STRANGLE)
     if every.size > 2 * _FIRST_LOOK or search.leader < HAS_EDGE:
         few = thinned(ladder.strikes, outlook, _FIRST_LOOK)
         for sign in (1, -1):
             search.sweep(*search.spreads(few, sign), sign, misses=True)
-    count += search.sweep(*sold, 1) + search.sweep(*bought, -1)
+    # Two of the pairs have neither ramp.
+    count += search.sweep(*sold, 1) + search.sweep(*bought, -1) - 2
     ranked = sorted(search.best.values(), key=lambda find: -find.score)[:KEPT]
     return [_legs(find, ladder, outlook) for find in ranked], count
 
@@ -67,59 +69,64 @@ class _Search:
     def leader(self) -> float:
         return max((find.score for find in self.best.values()), default=-np.inf)
 
-    def raise_bar(self) -> None:
-        """From here on, a find must beat all so far: by a share of growth, or else by a whole band."""
-        if (leader := self.leader) > SIZES:
-            self.bar = leader * (1 + EARNS_ITS_LEGS)
-        elif self.best:
-            self.bar = next(floor for floor in BANDS if floor >= leader) + 1e-12
+    def raise_bar(self, over: int) -> None:
+        """Later kinds must beat those up to `over`: by a share of growth, or else by a whole band."""
+        if scores := [find.score for kind, find in self.best.items() if kind <= over]:
+            if (leader := max(scores)) > SIZES:
+                self.bar = leader * (1 + EARNS_ITS_LEGS)
+            else:
+                self.bar = next(floor for floor in BANDS if floor >= leader) + 1e-12
+        self.best = {kind: find for kind, find in self.best.items() if kind <= over or find.score > self.bar}
 
     def spreads(self, places: Rows, sign: int) -> tuple[Wings, Wings]:
-        """Every left and right ramp between two of these strikes, by rising inner strike."""
+        """Every ramp between two of these strikes. Sold, one ramp alone is a vertical."""
         below, above = places < places[:, None], places > places[:, None]
         lefts, rights = (places[np.array(np.nonzero(grid))] for grid in (below, above))
+        return self._wings(lefts, rights, sign, or_none=sign > 0)
+
+    def longs(self, places: Rows) -> tuple[Wings, Wings]:
+        """Bought and endless, ramps are long options, straddles and strangles."""
+        ends = np.array((places, np.full_like(places, NONE)))
+        return self._wings(ends, ends, -1, or_none=True)
+
+    def _wings(self, lefts: Rows, rights: Rows, sign: int, *, or_none: bool) -> tuple[Wings, Wings]:
+        """From rows of inner and outer strikes, the inner rising. No ramp is furthest out on each side."""
+        if or_none:
+            none = np.full((2, 1), NONE)
+            lefts, rights = np.concatenate((none, lefts), axis=1), np.concatenate((rights, none), axis=1)
         wings = self.scorer.wings
         return wings(lefts[0], lefts[1], LEFT, sign), wings(rights[0], rights[1], RIGHT, sign)
 
-    def simple(self, every: Rows, sold: tuple[Wings, Wings]) -> int:
-        """One sold ramp is a vertical. Bought and endless, ramps are long options, straddles and strangles."""
-        wings, absent, endless = self.scorer.wings, np.array([NONE]), np.full_like(every, NONE)
-        # No ramp at all costs nothing, sold or bought.
-        no_left, no_right = wings(absent, absent, LEFT, 1), wings(absent, absent, RIGHT, 1)
-        puts, calls = wings(every, endless, LEFT, -1), wings(every, endless, RIGHT, -1)
-        count = 0
-        for sign, (lefts, rights) in ((1, sold), (-1, (puts, calls))):
-            count += self.sweep(lefts, no_right, sign, misses=True)
-            count += self.sweep(no_left, rights, sign, misses=True)
-        self.raise_bar()
-        return count + self.sweep(puts, calls, -1, misses=True)
+    def verticals(self, lefts: Wings, rights: Wings) -> None:
+        left, right = np.arange(lefts.mean.size), np.arange(rights.mean.size)
+        self._weigh(lefts, rights, np.append(left, 0 * right), np.append(0 * left + right[-1], right), 1)
 
     def sweep(self, lefts: Wings, rights: Wings, sign: int, *, misses: bool = False) -> int:
         """Weigh each left ramp with each right one at or above it. `misses` keeps what cannot trade too."""
         starts = -rights.ramps.side.inner
         first = starts.searchsorted(lefts.ramps.side.inner)
         last = starts.searchsorted(self.scorer.widest_top(lefts.ramps, sign), side="right")
-        batches: Iterable[tuple[Rows, Rows]]
         if misses:
-            batches = [pairs(first, last)]
+            self._weigh(lefts, rights, *pairs(first, last), sign)
         else:
             growth = max(SIZES, self.bar, RUNNER_UP * self.leader)
-            batches = sift(first, last, *self.scorer.hurdles(lefts, rights, sign, growth))
-        for batch in batches:
-            left, right, score = self.scorer.score(lefts, rights, *batch, sign, self.bar)
-            if (over := score > self.bar).any():
-                self._keep(lefts.ramps, rights.ramps, left[over], right[over], score[over], sign)
+            for left, right in sift(first, last, *self.scorer.hurdles(lefts, rights, sign, growth)):
+                self._weigh(lefts, rights, left, right, sign)
         return int((starts.size - first).sum())
+
+    def _weigh(self, lefts: Wings, rights: Wings, left: Rows, right: Rows, sign: int) -> None:
+        left, right, score = self.scorer.score(lefts, rights, left, right, sign)
+        if (over := score > self.bar).any():
+            self._keep(lefts.ramps, rights.ramps, left[over], right[over], score[over], sign)
 
     def _keep(self, lefts: Ramps, rights: Ramps, left: Rows, right: Rows, score: Floats, sign: int) -> None:
         low, high = lefts.side.width.take(left), rights.side.width.take(right)
-        flat = lefts.inner.take(left) != rights.inner.take(right)
-        if low[0] and high[0]:
-            kinds = STRADDLE + flat if np.isinf(low[0]) else BUTTERFLY + flat + 2 * (abs(low - high) > 1e-6)
-        elif sign > 0:
-            kinds = DEBIT + (lefts.right.take(left) == PUT if low[0] else rights.right.take(right) == CALL)
+        both, flat = (low > 0) & (high > 0), lefts.inner.take(left) != rights.inner.take(right)
+        if low[0] + high[0] == np.inf:
+            kinds = np.where(both, STRADDLE + flat, SINGLE)
         else:
-            kinds = np.full(score.size, SINGLE)
+            credit = np.where(low > 0, lefts.right.take(left) == PUT, rights.right.take(right) == CALL)
+            kinds = np.where(both, BUTTERFLY + flat + 2 * (np.abs(low - high) > 1e-6), DEBIT + credit)
         for kind in np.flatnonzero(np.bincount(kinds)).tolist():
             top = int(np.where(kinds == kind, score, -np.inf).argmax())
             if kind not in self.best or score[top] > self.best[kind].score:

@@ -1,6 +1,7 @@
 """Which pairs of a left and a right ramp are worth scoring, out of tens of millions."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -22,23 +23,26 @@ def pairs(first: Rows, last: Rows) -> tuple[Rows, Rows]:
     return left, np.arange(left.size) + (last - counts.cumsum()).repeat(counts)
 
 
-def sift(first: Rows, last: Rows, sums: Sequence[Terms], product: Terms) -> Iterator[tuple[Rows, Rows]]:
+def sift(
+    first: Rows, last: Rows, sums: Sequence[Terms], products: Sequence[Terms]
+) -> Iterator[tuple[Rows, Rows]]:
     """Those of `pairs` for which every test is over zero, in batches.
 
-    One of `sums` tests x[i] + y[j], and `product` tests the dot product of two rows. `first` never falls.
+    One of `sums` tests x[i] + y[j], and one of `products` the dot product of columns i and j.
+    `first` never falls.
     """
     lefts, rights = _hopeful(first, last, sums)
     if not lefts.size:
         return
     first, last = rights.searchsorted(first[lefts]), rights.searchsorted(last[lefts])
     bounds = [(x[lefts, None], -y[rights]) for x, y in sums]
-    left_terms, right_terms = product[0][lefts], np.ascontiguousarray(product[1][rights].T)
+    factors = [(x.T[lefts], y.take(rights, axis=1)) for x, y in products]
     found: list[tuple[Rows, Rows]] = []
     begin = waiting = 0
     while begin < lefts.size:
         rows = slice(begin, begin + max(1, _BLOCK // max(1, rights.size - int(first[begin]))))
         columns = slice(first[begin], last[rows].max())
-        passed = left_terms[rows] @ right_terms[:, columns] > 0
+        passed = reduce(np.logical_and, (x[rows] @ y[:, columns] > 0 for x, y in factors))
         for x, y in bounds:
             passed &= x[rows] > y[columns]
         i, j = np.divmod(np.flatnonzero(passed), max(1, passed.shape[1]))
@@ -59,6 +63,8 @@ def _hopeful(first: Rows, last: Rows, sums: Sequence[Terms]) -> tuple[Rows, Rows
     for x, y in sums:
         best_right = np.maximum.accumulate(np.where(right, y[: right.size], -np.inf)[::-1])[::-1]
         left &= x + np.append(best_right, -np.inf).take(first, mode="clip") > 0
+        if not left.any():
+            break
         best_left = np.maximum.accumulate(np.append(-np.inf, np.where(left, x, -np.inf)))
         right &= y[: right.size] + best_left[reached] > 0
     return np.flatnonzero(left), np.flatnonzero(right)
