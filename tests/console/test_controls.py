@@ -1,6 +1,7 @@
 """Every operator control, from key to command."""
 
 import pytest
+from textual.events import Key
 
 from tests.console.seat import trouble
 from trdrbot.engine import commands
@@ -32,8 +33,8 @@ async def test_pause_halt_and_resume(console):
 
 async def test_speed(console):
     async with console() as seat:
-        await seat.press("+", "-")
-        assert seat.engine.sent == [commands.SetSpeed(600), commands.SetSpeed(120)]
+        await seat.press("+", "+", "-")
+        assert seat.engine.sent == [commands.SetSpeed(speed) for speed in (600, 1200, 600)]
 
 
 async def test_whatever_trades_asks_first_and_only_y_agrees(console, book):
@@ -68,6 +69,15 @@ async def test_a_close_is_of_the_position_that_was_named_in_the_question(console
         await seat.until(lambda: seat.app.frame.row.id != named)
         await seat.press("y")
         assert seat.engine.sent == [commands.Close(named)]
+
+
+async def test_keys_typed_ahead_act_on_the_pane_that_they_picked(console):
+    async with console() as seat:
+        await seat.press("2")
+        for key in "1x":
+            seat.app.post_message(Key(key, key))
+        await seat.settle()
+        assert "Close #" in seat.text
 
 
 async def test_flatten_needs_the_word(console):

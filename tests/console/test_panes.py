@@ -42,7 +42,7 @@ async def test_all_five_show_on_a_low_terminal_whichever_has_the_focus(console, 
 
 async def test_a_thesis_shows_its_candidates_and_a_candidate_its_sizing_and_payoff(console, book):
     async with console(WIDE) as seat:
-        await seat.press("2", "j", "j")
+        await seat.press("2", "G")
         stated = book.theses[seat.app.focused.selected].thesis.stated
         assert f"Candidates {stated.underlying} {stated.claim}" in seat.pane("candidates")
         await seat.press("3", "g")

@@ -68,7 +68,7 @@ async def test_nothing_later_shows_in_the_panes_the_why_or_the_record(console, j
         await seat.press("r")
         await go(seat, f"#{judged.position}")
         assert shown(seat) == then
-        await seat.press("2", "/", *"ticketed", "enter", "g", "w")
+        await seat.press("2", "w")
         assert f"Why #{judged.position} " in seat.text and f"of {judged.position}" in seat.text
         assert "filled" not in seat.text and "verdict" not in seat.text and "It is scored at" in seat.words
         await seat.press("escape", "t")

@@ -105,7 +105,7 @@ async def test_the_theme_is_remembered(console, home):
         assert seat.style_of("RUNNING") == light != dark
 
 
-async def test_an_unchanged_book_repaints_nothing_and_a_new_mark_only_its_cells(console, book, monkeypatch):
+async def test_an_unchanged_book_repaints_nothing_and_a_new_mark_only_its_line(console, book, monkeypatch):
     async with console((160, 48)) as seat:
         pane, painted = seat.app.frame.query_one("#positions"), []
         monkeypatch.setattr(pane, "refresh", lambda *regions, **_: painted.append(regions))
@@ -115,7 +115,7 @@ async def test_an_unchanged_book_repaints_nothing_and_a_new_mark_only_its_cells(
         seat.engine.publish()
         await seat.until(lambda: painted)
         [[region]] = painted
-        assert region.area < 30
+        assert region.height == 1 and region.width < 100
 
 
 def test_the_first_paint_needs_no_slow_library():

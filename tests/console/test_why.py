@@ -31,7 +31,7 @@ async def test_a_trade_shows_each_gate_and_what_came_after(console, book):
 
 async def test_stepping_through_decisions_stops_at_the_ends(console, book):
     async with console() as seat:
-        await seat.press("2", "g", "w")
+        await seat.press("2", "w")
         assert f"Why #{book.last_decision} " in seat.text
         await seat.press("]")
         assert "This is the latest decision" in seat.text
@@ -60,7 +60,7 @@ async def test_a_decline_a_refusal_and_a_failure_each_name_who_said_no(console, 
         rows.append([book.at, "Decided", number, json.dumps(body)])
     journal = await asyncio.to_thread(write, tmp_path / "journal.db", rows)
     async with console(WIDE, journal=journal, engine=None) as seat:
-        await seat.press("2", "/", *"failed", "enter", "w")
+        await seat.press("2", "w")
         assert "FAILED at trader (rule-based)" in seat.text and "the reply was truncated" in seat.text
         await seat.press("i")
         assert "this decision priced nothing" in seat.text
@@ -108,7 +108,7 @@ async def test_what_if_reprices_at_once_and_sends_nothing(console, journal):
         await seat.press("down")
         assert (seat.app.focused.value, first_row()) == (legs, before)
         await seat.type("-1 C " + legs.split(",")[0].split()[-1])
-        assert "-∞" in first_row() and "no: unbounded" in first_row()
+        assert "-∞" in first_row() and "no: unbound" in first_row()
         await seat.press("f1")
         assert "nudge: a point" in seat.words
         assert not seat.engine.sent

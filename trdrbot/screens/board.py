@@ -7,7 +7,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical
-from textual.events import DescendantFocus, Resize
+from textual.events import Resize
 
 from trdrbot.engine.events.deciding import Weighed
 from trdrbot.engine.terms.thesis import Thesis
@@ -93,11 +93,14 @@ class Board(Steered):
     def on_pane_moved(self) -> None:
         self._relink()
 
-    def on_descendant_focus(self, event: DescendantFocus) -> None:
-        if self.pane in (self._positions, self._inbox):
-            self._leader = self.pane or self._leader
+    def watch_focused(self) -> None:
+        """At once, since a key typed ahead over a slow link acts on the pane that was just picked."""
         if self.pane and self.pane not in (self._detail, self._activity):
             self._followed = self.pane
+            if self.pane in (self._positions, self._inbox):
+                self._leader = self.pane
+
+    def on_descendant_focus(self) -> None:
         self._share_rows()
         self._relink()
 

@@ -33,6 +33,7 @@ class Link:
         self.venue = venue
         self.published = engine.latest if engine else None
         self.priced = False
+        self.asked_speed: int | None = None
         self.scene = Scene(Book(venue=venue), time())
 
     @property

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from trdrbot.engine import commands
+from trdrbot.engine.book.orders import Ticket
 from trdrbot.engine.book.positions import Position
 from trdrbot.engine.book.state import Book
 from trdrbot.engine.commands import Command
@@ -105,9 +106,9 @@ def edit(scene: Scene, row: Row | None) -> Plan | str:
 
 def cancel(scene: Scene, row: Row | None) -> Plan | str:
     book = scene.book
-    if row and row.kind == "ticket" and book.tickets[row.id].held_for == "operator":
-        details = [f"{row.underlying} {terms(book.tickets[row.id])}", "Its thesis is still scored."]
-        return Plan(commands.Reject(row.id), f"Reject ticket #{row.id}?", details)
+    if ticket := _held_ticket(scene, row):
+        details = [f"{ticket.underlying} {terms(ticket)}", "Its thesis is still scored."]
+        return Plan(commands.Reject(ticket.id), f"Reject ticket #{ticket.id}?", details)
     orders = [
         f"{i.underlying} {working(i).text}" for i in book.intents.values() if row and i.position == row.id
     ]
@@ -120,11 +121,11 @@ def cancel(scene: Scene, row: Row | None) -> Plan | str:
 
 
 def approve(scene: Scene, row: Row | None) -> Plan | str:
-    if not row or row.kind != "ticket" or scene.book.tickets[row.id].held_for != "operator":
+    if not (ticket := _held_ticket(scene, row)):
         return "choose a ticket that is held for you in pane 1"
     how = "It is re-quoted and goes through every gate again, for no more lots than this."
-    details = [f"{row.underlying} {terms(scene.book.tickets[row.id])}", how]
-    return Plan(commands.Approve(row.id), f"Approve ticket #{row.id}?", details)
+    details = [f"{ticket.underlying} {terms(ticket)}", how]
+    return Plan(commands.Approve(ticket.id), f"Approve ticket #{ticket.id}?", details)
 
 
 def adopt(scene: Scene, row: Row | None) -> Plan | str:
@@ -144,6 +145,11 @@ PLANNERS: dict[str, Planner] = {
 
 def _position(scene: Scene, row: Row | None) -> Position | None:
     return scene.book.positions.get(row.id) if row and row.kind == "position" else None
+
+
+def _held_ticket(scene: Scene, row: Row | None) -> Ticket | None:
+    ticket = scene.book.tickets.get(row.id) if row and row.kind == "ticket" else None
+    return ticket if ticket and ticket.held_for == "operator" else None
 
 
 def _described(position: Position) -> str:

@@ -64,8 +64,11 @@ class Steered(Frame):
         self.carry_out(plans.PLANNERS[name](self.scene, self.row))
 
     def action_speed(self, step: int) -> None:
-        assert self.link.engine
-        self.carry_out(Plan(SetSpeed(next_speed(SPEEDS, self.link.engine.latest.speed or 1, step))))
+        link = self.link
+        assert link.published
+        # A second press can come before the engine has published the first.
+        link.asked_speed = next_speed(SPEEDS, link.asked_speed or link.published.speed or 1, step)
+        self.carry_out(Plan(SetSpeed(link.asked_speed)))
 
     def carry_out(self, plan: Plan | str) -> None:
         """The plan holds the position that was chosen, wherever the cursor goes while it is being confirmed."""

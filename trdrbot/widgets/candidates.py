@@ -14,7 +14,7 @@ from trdrbot.widgets.workings import Bench, letter
 _FACTS, _MODELS = ("FACTS", FACT), ("MODEL thesis (mkt)", MODEL)
 COLUMNS = (
     Column("Structure", least=19),
-    Column("Result", least=13),
+    Column("Result", least=12),
     Column("Price", True, 1, group=_FACTS),
     Column("Gain/loss", True, group=_FACTS),
     Column("B/even", True, 2, group=_FACTS),

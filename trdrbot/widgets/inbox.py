@@ -36,9 +36,11 @@ class InboxPane(Pane):
         self._scene = scene
 
     def first_choice(self, keys: Sequence[Hashable]) -> Hashable:
-        """The newest that has been weighed, so that the panes below have something to show."""
-        decided = {n for n, entry in self._scene().book.theses.items() if entry.decision}
-        return next((key for key in keys if key in decided), keys[0])
+        """The one decided last, so that the panes below have something to show."""
+        decided: dict[Hashable, int] = {
+            n: entry.decision or 0 for n, entry in self._scene().book.theses.items()
+        }
+        return max(keys, key=lambda key: decided.get(key, 0))
 
     def page(self, width: int, height: int) -> Page:
         scene = self._scene()

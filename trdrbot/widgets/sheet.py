@@ -1,11 +1,10 @@
-"""A widget that sends only the cells that changed, since it is watched over SSH."""
+"""A widget that sends only the lines that changed, since it is watched over SSH."""
 
-from collections.abc import Iterable
-from itertools import groupby
-from operator import itemgetter
+from itertools import takewhile
 
 from rich.cells import cell_len
 from rich.segment import Segment
+from rich.style import Style
 from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
@@ -32,11 +31,12 @@ class Sheet(Widget):
             self._shown_size = Size(0, 0)
             self.refresh()
             return
-        before, self.shown, changes = self.shown, self._fitted(size), []
-        for y, (old, new) in enumerate(zip(before, self.shown, strict=True)):
-            if old != new:
-                left, right = _alike(old.runs, new.runs), _alike(old.runs[::-1], new.runs[::-1])
-                changes.append(Region(left, y, size.width - left - right, 1))
+        before, self.shown = self.shown, self._fitted(size)
+        changes = [
+            Region(0, y, size.width - _same_ending(old, new), 1)
+            for y, (old, new) in enumerate(zip(before, self.shown, strict=True))
+            if old != new
+        ]
         if changes:
             self.refresh(*changes)
 
@@ -47,22 +47,25 @@ class Sheet(Widget):
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        row, paper = self.shown[y], self._paper
-        alike = groupby(row.runs, key=itemgetter(1))
-        return Strip(
-            [Segment("".join(text for text, _ in runs), paper + ink) for ink, runs in alike], row.cell_length
-        )
+        """Each change of style costs some forty bytes, so a gap takes the style before it."""
+        row, merged = self.shown[y], list[Run]()
+        for text, ink in row.runs:
+            if merged and (ink is merged[-1][1] or (text.isspace() and _same_paper(ink, merged[-1][1]))):
+                merged[-1] = merged[-1][0] + text, merged[-1][1]
+            else:
+                merged.append((text, ink))
+        return Strip([Segment(text, self._paper + ink) for text, ink in merged], row.cell_length)
 
     def _fitted(self, size: Size) -> list[Styled]:
         lines = self.lines(*size)[: size.height]
         return [fit(each, size.width) for each in lines + [BLANK] * (size.height - len(lines))]
 
 
-def _alike(old: Iterable[Run], new: Iterable[Run]) -> int:
-    """How many cells pass before two lines first differ."""
-    cells = 0
-    for was, now in zip(old, new, strict=False):
-        if was != now:
-            break
-        cells += cell_len(was[0])
-    return cells
+def _same_paper(one: Style, other: Style) -> bool:
+    return one.bgcolor == other.bgcolor and not (one.reverse or other.reverse)
+
+
+def _same_ending(old: Styled, new: Styled) -> int:
+    """In cells. Textual sends a line from the widget's left edge, so only its end can be spared."""
+    pairs = zip(reversed(old.runs), reversed(new.runs), strict=False)
+    return sum(cell_len(was[0]) for was, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))

@@ -100,7 +100,8 @@ def _clockwork(status: Status, scene: Scene) -> _Ranked:
     if book.simulated:
         checked = clock(book.ticked_at)
     else:
-        checked = f"{age_s:2.0f}s ago" if age_s < 1.5 * MINUTE_S else f"{span(age_s)} ago"
+        # In steps, since a line redrawn every second would be most of what an idle console sends.
+        checked = f"<{age_s // 5 * 5 + 5:.0f}s ago" if age_s < 1.5 * MINUTE_S else f"{span(age_s)} ago"
     wait_s = book.desk.next_cycle_at - now
     return [
         (2, f"{stamp(now)} ET"),
