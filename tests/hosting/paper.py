@@ -108,6 +108,13 @@ class Paper:
         self.skip_to(self.clock.now() + 60)
         until(lambda: self.book.ticks > ticks, "a tick")
 
+    def fill_entry(self):
+        """At once: left to its walk, the market may move away from the ticket's price."""
+        order = until(lambda: self.face.asked("place"), "the entry order")[-1]
+        with self.face.lock:
+            if not self.at_broker:
+                self.face.routes.exchange.force_fill(order["client_order_id"], int(order["qty"]))
+
     def step_until(self, happened, what):
         """Ten seconds at a time, which is one step of an order's walk."""
 

@@ -64,6 +64,7 @@ def test_trading_outlives_a_frozen_and_then_a_dropped_connection(ssh, paper, sta
     client.shows("RUNNING")
     first, second = hosts_of(paper.journal)[0], standby.on_duty(paper.journal)
     client.process.send_signal(signal.SIGSTOP)
+    paper.fill_entry()
     paper.step_until(lambda: paper.book.positions and not paper.book.intents, "the entry's fill")
     client.process.kill()
     until(lambda: hosts_of(paper.journal) == [first, second] and not alive(first), "the standby's turn")

@@ -30,13 +30,13 @@ def test_a_position_is_guarded_through_a_kill_a_takeover_a_stall_and_a_hang_up(p
     face = paper.face
     face.fail("place", "hang")
     first, second = paper_console(paper, start)
-    until(lambda: face.asked("place"), "the entry order")
+    paper.fill_entry()
     first.process.kill()
     hosted_by(paper, second)
     face.released.set()
     paper.step_until(lambda: paper.book.positions and not paper.book.intents, "the entry's fill")
     [position] = paper.book.positions.values()
-    lots = int(face.asked("place")[0]["qty"])
+    [lots] = [int(order["qty"]) for order in face.asked("place")]
     assert position.lots == lots
     assert paper.at_broker == {leg.symbol: leg.ratio * lots for leg in position.legs}
 

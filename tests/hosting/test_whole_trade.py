@@ -22,7 +22,7 @@ def test_from_thesis_to_verdict(paper, start):
         alerts = f'urls = ["{phone.url.replace("http", "json")}/{TOKEN}"]\nheartbeat_url = "{phone.url}/ping"'
         paper.configure(more=f"[alerts]\n{alerts}")
         service = start.service("--broker", "paper")
-        until(lambda: paper.face.asked("place"), "the entry order")
+        paper.fill_entry()
         paper.step_until(lambda: paper.book.positions and not paper.book.intents, "the entry's fill")
         [position] = paper.book.positions.values()
         assert position.thesis.stated.author.startswith("research/claude")

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 Broker = Annotated[BrokerName, typer.Option("--broker", help="Practice needs no keys. Live is real money.")]
 Data = Annotated[
-    list[Path] | None, typer.Option("--data", help="Play recorded chains on the practice desk. Repeatable.")
+    list[Path] | None,
+    typer.Option("--data", metavar="PATH", help="Play recorded chains on the practice desk. Repeatable."),
 ]
 Seed = Annotated[int | None, typer.Option(min=0, max=2**32 - 1, help="Which practice market. Default: 1.")]
 Edge = Annotated[
