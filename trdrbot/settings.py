@@ -97,8 +97,9 @@ def keys_file() -> Path:
 
 
 def load_keys() -> Keys:
+    source: dict[str, Any] = {"_env_file": keys_file(), "_env_file_encoding": "utf-8-sig"}
     try:
-        return Keys(_env_file=keys_file(), _env_file_encoding="utf-8-sig")
+        return Keys(**source)
     except (OSError, UnicodeError) as error:
         raise BadInput(f"cannot read {keys_file()}: {type(error).__name__}") from None
 
