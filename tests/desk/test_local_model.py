@@ -14,11 +14,13 @@ from trdrbot.settings import Settings
 
 
 @pytest.mark.slow
-async def test_a_real_local_model_drives_a_practice_day(tmp_path):
+async def test_a_real_local_model_drives_a_practice_day(tmp_path, monkeypatch):
     if not (url := os.environ.get("TRDRBOT_TEST_LLAMA")):
         pytest.skip("set TRDRBOT_TEST_LLAMA to the address of a llama-server")
+    # On a CPU, trying a failed source again each hour would be most of the run.
+    monkeypatch.setattr("trdrbot.engine.desk.sources.turns.RETRY_S", 24 * HOUR_S)
     market = GeneratedMarket(1, 0.5)
-    model = Endpoint("local", url, "llama.cpp", max_tokens=400, timeout_s=900)
+    model = Endpoint("local", url, "llama.cpp", max_tokens=300, timeout_s=900)
     desk_settings = DeskSettings(
         models=(model,), models_in_simulation=True, discovery_minutes=480, blocklist=market.underlyings[3:]
     )
