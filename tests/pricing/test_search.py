@@ -106,6 +106,20 @@ def test_a_directional_view_gets_no_idle_legs(kind, level, edge, equity):
             assert board.bid[board.row(leg)] >= 0.05 or leg.ratio > 0
 
 
+def test_a_search_that_overestimates_its_stake_tries_again(monkeypatch):
+    view, purses = View(Claim("above", 108), 0.26), [Purse(equity) for equity in range(40_000, 90_000, 5000)]
+
+    def total():
+        return sum(best_growth(CHAIN, view, [], purse, search=True) for purse in purses)
+
+    usual = total()
+    monkeypatch.setattr(search, "_HAIRCUT", 1.3)
+    retried = total()
+    monkeypatch.setattr(search.Found, "fell_short", lambda *_: False)
+    assert retried > total()
+    assert retried >= 0.9 * usual
+
+
 def test_more_legs_are_shown_only_where_they_earn_their_place():
     def kinds(view):
         found = weigh(CHAIN, view, [], Purse(2e6), search=True).candidates

@@ -18,14 +18,15 @@ from trdrbot.engine.terms.tiers import TIERS
 
 # A second wing, or a leg sold to cap the profit, is idle if worth under this share of the premium.
 LEAST_LEG = 0.10
+# A reverse condor sells both its wings. The cheaper may be worth this little, as the other earns the growth.
+LEAST_WING = 0.02
 # More legs mean more to fill, watch and close, so they must add this share of growth.
 EARNS_ITS_LEGS = 0.10
 # Where each band of scores begins. Under the first, a structure has no edge.
 HAS_EDGE, FITS_ONE_LOT, SIZES = BANDS = (-1.0, -0.5, 0.0)
 
-# The best structure often sits right on a gate, or on a whole lot. Stay inside by the tables' error.
+# The best structure often sits right on a gate. Stay inside by the tables' error.
 _MARGIN = 0.003
-_HAIRCUT = 0.98
 # A long option's stake may be this many times the estimate, so it is solved for the most promising.
 _MOST_SHORTFALL, _SOLVED = 1.3, 48
 
@@ -45,8 +46,9 @@ class Wings(NamedTuple):
 
 
 class Scorer:
-    def __init__(self, outlook: Outlook, ladder: Ladder, purse: Purse) -> None:
-        self._ladder = ladder
+    def __init__(self, outlook: Outlook, ladder: Ladder, purse: Purse, haircut: float) -> None:
+        """`haircut` is the share of an estimated log-optimal stake to count on."""
+        self._ladder, self._haircut = ladder, haircut
         # The tables must hold every breakeven, so a debit is limited to five standard deviations.
         self._reach = reach = 5 * outlook.market.width * outlook.market.forward
         low, high = ladder.strikes[0] - 1.01 * reach, ladder.strikes[-1] + 1.01 * reach
@@ -88,10 +90,8 @@ class Scorer:
         cells = tail.share.searchsorted(tail.share.take(tail.cells(lefts.side.inner)) + most + _MARGIN)
         return np.where(cells < CELLS, tail.start + tail.step * cells, np.inf)
 
-    def hurdles(
-        self, lefts: Wings, rights: Wings, sign: int, growth: float
-    ) -> tuple[list[Terms], list[Terms]]:
-        """Tests for `sift` that any pair passes if it has an edge, fits the caps and scores over `growth`."""
+    def hurdles(self, lefts: Wings, rights: Wings, sign: int, bar: float) -> tuple[list[Terms], list[Terms]]:
+        """Tests for `sift` that any pair passes if it can be traded and scores over `bar`."""
         low, high = -sign * lefts.ramps.quoted, -sign * rights.ramps.quoted
         losses = [(low, high)]
         if sign > 0:
@@ -99,15 +99,18 @@ class Scorer:
         sums = [(self._room + 1e-9 - x, -y) for x, y in losses]
         sums = [(x, y) for x, y in sums if x.min(initial=np.inf) + y.min(initial=np.inf) <= 0]
         # At the cap, growth is under EV times the lots that fit.
-        rate = growth * self._equity / max(self._room, 1e-9)
-        # Under it, growth is a multiple of EV squared over variance, which multiplies out into four terms.
-        ratio = growth / (_HAIRCUT * self._fraction * (1 - self._fraction / 2))
+        rate = max(bar, 0.0) * self._equity / max(self._room, 1e-9)
+        # Below it, growth is a multiple of EV² over variance, and lots a multiple of EV over variance.
+        growth = bar / (self._haircut * self._fraction * (1 - self._fraction / 2))
+        lot = 1 / (self._haircut * self._equity * (self._fraction if bar >= SIZES else sizing.ONE_LOT_KELLY))
+        ratio, power = (growth, 2) if bar > SIZES else (lot, 1)
         left_part, right_part = (ratio * (each.square - each.mean**2) for each in (lefts, rights))
         products = []
         for left, right in zip(lefts.evs, rights.evs, strict=True):
             sums += [(left - rate * x, right - rate * y) for x, y in losses]
-            rows = left**2 - left_part, np.ones_like(left), 2 * left, 2 * ratio * lefts.mean
-            columns = np.ones_like(right), right**2 - right_part, right, rights.mean
+            # (left + right) ** power − ratio × variance, multiplied out.
+            rows = left**power - left_part, np.ones_like(left), 2 * (power - 1) * left, 2 * ratio * lefts.mean
+            columns = np.ones_like(right), right**power - right_part, right, rights.mean
             products.append((np.array(rows), np.array(columns)))
         return sums, products
 
@@ -133,9 +136,10 @@ class Scorer:
 
         means = lefts.mean.take(left), rights.mean.take(right)
         cap = np.minimum(lefts.cap.take(left), rights.cap.take(right))
-        wing = np.minimum(*means) if sign > 0 else np.minimum(np.minimum(*means), cap)
         both = (low.width > 0) & (high.width > 0)
-        busy = np.where(both, wing, cap) >= LEAST_LEG * premium
+        busy = np.where(both, np.minimum(*means), cap) >= LEAST_LEG * premium
+        if sign < 0:
+            busy &= cap >= LEAST_WING * premium
 
         variance = lefts.square.take(left) + rights.square.take(right) - (means[0] + means[1]) ** 2
         variance = np.maximum(variance, 1e-12)
@@ -144,13 +148,13 @@ class Scorer:
         kelly = np.minimum.reduce([p * (1 - loss / np.maximum(gain, 1e-12)) for p, gain, loss in priced])
         kelly *= 1 - _MARGIN
         # EV over the market's variance is the log-optimal stake for two outcomes, and near it for more.
-        optimal = _HAIRCUT * max_loss * ev / variance
+        optimal = self._haircut * max_loss * ev / variance
         if np.isinf(width[0]):
             bold = self._growth(np.minimum(kelly, _MOST_SHORTFALL * optimal), max_loss, ev, variance) * busy
             rows = np.argsort(-bold / (1 + EARNS_ITS_LEGS * both), kind="stable")[:_SOLVED]
             if (rows := rows[bold[rows] > SIZES]).size:
                 lots = self._optimal_lots(_taken(low, rows), _taken(high, rows), top[rows], ev[rows])
-                optimal[rows] = _HAIRCUT * max_loss[rows] * lots
+                optimal[rows] = self._haircut * max_loss[rows] * lots
         full = np.minimum(kelly, optimal)
         growth = self._growth(full, max_loss, ev, variance)
         fits = np.minimum(sizing.ONE_LOT_KELLY * full * self._equity, self._room + 1e-9) >= max_loss

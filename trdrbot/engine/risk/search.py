@@ -13,7 +13,7 @@ import numpy as np
 from trdrbot.engine.pricing.outlook import Outlook
 from trdrbot.engine.pricing.quotes import Rows
 from trdrbot.engine.risk.ramps import CALL, LEFT, NONE, PUT, RIGHT, Ladder, Ramps, thinned
-from trdrbot.engine.risk.scorer import BANDS, EARNS_ITS_LEGS, HAS_EDGE, SIZES, Scorer, Wings
+from trdrbot.engine.risk.scorer import BANDS, EARNS_ITS_LEGS, FITS_ONE_LOT, HAS_EDGE, SIZES, Scorer, Wings
 from trdrbot.engine.risk.sieve import pairs, sift
 from trdrbot.engine.terms.candidates import Purse
 from trdrbot.engine.terms.chain import Floats
@@ -24,6 +24,7 @@ KEPT = 4
 RUNNER_UP = 0.9
 # A first look at this many strikes finds a leader to prune by, or else the near misses.
 _FIRST_LOOK = 20
+_HAIRCUT, _WARY_HAIRCUT = 0.98, 0.9
 
 SINGLE, DEBIT, CREDIT, STRADDLE, STRANGLE, BUTTERFLY, CONDOR, BROKEN_BUTTERFLY, BROKEN_CONDOR = range(9)
 
@@ -37,12 +38,25 @@ class Find(NamedTuple):
     rights: tuple[int, int]
 
 
-def search_chain(outlook: Outlook, purse: Purse, avoid: Collection[str] = ()) -> tuple[list[Legs], int]:
-    """The best faithful structure of each of a few kinds, best first, and how many were weighed."""
+class Found(NamedTuple):
+    """The best faithful structure of each of a few kinds, best first, with the first one's score."""
+
+    structures: list[Legs]
+    searched: int
+    score: float
+
+    def fell_short(self, growth: float) -> bool:
+        """Whether exact sizing gave less than the estimate promised."""
+        return self.score > FITS_ONE_LOT and growth <= max(0.0, 0.95 * self.score)
+
+
+def search_chain(outlook: Outlook, purse: Purse, avoid: Collection[str], *, wary: bool = False) -> Found:
+    """A `wary` search counts on less of each estimated stake."""
     ladder = Ladder(outlook, avoid)
     if not ladder.strikes.size:
-        return [], 0
-    search, every = _Search(Scorer(outlook, ladder, purse)), np.arange(ladder.strikes.size)
+        return Found([], 0, -np.inf)
+    search = _Search(Scorer(outlook, ladder, purse, _WARY_HAIRCUT if wary else _HAIRCUT))
+    every = np.arange(ladder.strikes.size)
     sold, bought = search.spreads(every, 1), search.spreads(every, -1)
     longs = search.longs(every)
     search.verticals(*sold)
@@ -56,7 +70,7 @@ def search_chain(outlook: Outlook, purse: Purse, avoid: Collection[str] = ()) ->
     # Two of the pairs have neither ramp.
     count += search.sweep(*sold, 1) + search.sweep(*bought, -1) - 2
     ranked = sorted(search.best.values(), key=lambda find: -find.score)[:KEPT]
-    return [_legs(find, ladder, outlook) for find in ranked], count
+    return Found([_legs(find, ladder, outlook) for find in ranked], count, search.leader)
 
 
 class _Search:
@@ -75,7 +89,7 @@ class _Search:
             if (leader := max(scores)) > SIZES:
                 self.bar = leader * (1 + EARNS_ITS_LEGS)
             else:
-                self.bar = next(floor for floor in BANDS if floor >= leader) + 1e-12
+                self.bar = next(floor for floor in BANDS if floor >= leader)
         self.best = {kind: find for kind, find in self.best.items() if kind <= over or find.score > self.bar}
 
     def spreads(self, places: Rows, sign: int) -> tuple[Wings, Wings]:
@@ -109,8 +123,8 @@ class _Search:
         if misses:
             self._weigh(lefts, rights, *pairs(first, last), sign)
         else:
-            growth = max(SIZES, self.bar, RUNNER_UP * self.leader)
-            for left, right in sift(first, last, *self.scorer.hurdles(lefts, rights, sign, growth)):
+            bar = max(self.bar, RUNNER_UP * self.leader) if self.leader > SIZES else self.bar
+            for left, right in sift(first, last, *self.scorer.hurdles(lefts, rights, sign, bar)):
                 self._weigh(lefts, rights, left, right, sign)
         return int((starts.size - first).sum())
 

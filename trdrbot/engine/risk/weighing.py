@@ -39,17 +39,23 @@ def weigh(
     outlook = market if isinstance(market, Refusal) else outlook_of(board, market, view, fee_usd / MULTIPLIER)
     stopped = outlook if isinstance(outlook, Refusal) else account_refusal(purse)
 
-    wanted: list[tuple[Legs, Proposer]] = [(legs, proposed_by) for legs in proposals]
-    searched = 0
-    if search and isinstance(outlook, Outlook) and not stopped:
-        found, searched = search_chain(outlook, purse, avoid)
+    def sized(found: Sequence[Legs]) -> list[Candidate]:
         known = set(map(frozenset, proposals))
+        wanted: list[tuple[Legs, Proposer]] = [(legs, proposed_by) for legs in proposals]
         wanted += [(legs, "search") for legs in found if frozenset(legs) not in known]
+        return _sized(simulate_experiments(board, outlook, wanted, avoid=avoid, history=history), purse)
 
-    candidates = _sized(simulate_experiments(board, outlook, wanted, avoid=avoid, history=history), purse)
-    growths = {
-        index: each.sizing.growth for index, each in enumerate(candidates) if each.sizing and each.contracts
-    }
+    if search and isinstance(outlook, Outlook) and not stopped:
+        found = search_chain(outlook, purse, avoid)
+        candidates, searched = sized(found.structures), found.searched
+        # The best structure often sits right on a whole lot, where an estimate can land on the wrong side.
+        if found.fell_short(_most_growth(candidates)):
+            again = sized(search_chain(outlook, purse, avoid, wary=True).structures)
+            candidates = max(candidates, again, key=_most_growth)
+    else:
+        candidates, searched = sized(()), 0
+
+    growths = _growths(candidates)
     winner = max(growths, key=growths.__getitem__, default=None)
     return Weighing(
         market_prob=None if isinstance(market, Refusal) else market.probability(view.claim),
@@ -59,6 +65,16 @@ def weigh(
         winner=winner,
         refused=None if growths else stopped or _nearest_miss(candidates, view, search),
     )
+
+
+def _growths(candidates: Sequence[Candidate]) -> dict[int, float]:
+    return {
+        index: each.sizing.growth for index, each in enumerate(candidates) if each.sizing and each.contracts
+    }
+
+
+def _most_growth(candidates: Sequence[Candidate]) -> float:
+    return max(_growths(candidates).values(), default=0.0)
 
 
 def _sized(experiments: Sequence[Simulated | Candidate], purse: Purse) -> list[Candidate]:
