@@ -58,6 +58,8 @@ async def take(folder: Path, shots: dict[str, tuple[str, tuple[int, int], str]],
                 if app.return_code is not None:
                     raise app.crash or SystemExit(engine.latest.failure)
             await link.send(SetSpeed(1))
+            while link.published.speed != 1:
+                await pilot.pause(0.1)
             for name, (screen, size, theme) in shots.items():
                 app.theme = f"trdrbot-{theme}"
                 await pilot.resize_terminal(*size)

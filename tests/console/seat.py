@@ -67,11 +67,23 @@ class Seat:
         return next(each.style for strip in self.strips for each in strip if each.text.strip() == word)
 
     async def settle(self):
-        for _ in range(2):
+        """Until nothing has been left to do twice running."""
+        quiet = 0
+        while quiet < 2 and self.app.return_code is None:
+            screen = self.app.screen
             await self.pilot.pause(0)
-            while any(not each.is_finished and each.group != "play" for each in self.app.workers):
-                await asyncio.sleep(0.002)
-                await self.pilot.pause(0)
+            if any(not each.is_finished and each.group != "play" for each in self.app.workers):
+                quiet = 0
+                await asyncio.sleep(0.005)
+            elif screen is self.app.screen and screen._compositor.size == self.app.size:
+                nodes = [
+                    self.app,
+                    *(node for each in self.app.screen_stack for node in each.walk_children(with_self=True)),
+                ]
+                busy = screen._layout_required or any(node.message_queue_size for node in nodes)
+                quiet = 0 if busy else quiet + 1
+            else:
+                quiet = 0
 
     async def until(self, condition):
         async with asyncio.timeout(30):

@@ -34,7 +34,7 @@ def heights(size: Size, positions: int, timeline: bool, focused: str | None) -> 
             claims[focused] = claims[focused]._replace(weight=9)
         return _shared(rows, claims)
     above = {
-        **({"timeline": Claim(4, 4, 8)} if timeline else {}),
+        **({"timeline": Claim(5, 4, 8)} if timeline else {}),
         "positions": Claim(5, 9, max(positions, 6)),
     }
     top = _shared(rows, {**above, "lower": Claim(16, 21)})

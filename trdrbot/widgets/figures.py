@@ -94,7 +94,10 @@ def mind(name: str) -> str:
 
 
 def structure(name: str) -> str:
-    """A structure's name, short enough for a table."""
+    """A structure's name, short enough for a table. A long run of strikes keeps only its ends."""
+    strikes, _, kind = name.partition(" ")
+    if len(strikes) > 12 and strikes.count("/") > 1:
+        name = f"{strikes.partition('/')[0]}…{strikes.rpartition('/')[2]} {kind}"
     for long, short in (
         ("credit spread", "cr sprd"),
         ("spread", "sprd"),

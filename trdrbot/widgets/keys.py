@@ -12,7 +12,10 @@ _NAMES = {"escape": "esc", "enter": "enter", "space": "space", "pagedown": "pgdn
 
 
 # These stay longest as the bar narrows.
-_ESSENTIAL = ("why", "replay", "pause", "resume", "force", "approve", "tick", "play", "what if", "evidence")
+_ESSENTIAL = (
+    "inspect", "why", "approve", "cancel", "adopt", "close", "replay", "pause", "resume", "force",
+    "tick", "event", "play", "go to", "decision", "what if", "evidence", "research", "discovery", "muse",
+)  # fmt: skip
 
 
 def key_name(binding: Binding) -> str:

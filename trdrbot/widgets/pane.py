@@ -39,6 +39,7 @@ def nothing(reason: str, width: int, note: Part = "") -> Page:
 class Pane(Sheet, can_focus=True):
     title = ""
     about = ""
+    # Whether other panes follow its cursor.
     leads = False
     DEFAULT_CSS = "Pane { width: 1fr; height: 1fr; }"
     BINDINGS: ClassVar[list[BindingType]] = [
