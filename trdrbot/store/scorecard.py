@@ -98,7 +98,7 @@ async def scorecard(journal: Journal, seq: int | None = None) -> Scorecard:
             for name, rows in sorted(authors.items())
         ),
         sources=_skills(counted, lambda author: author.partition("/")[0]),
-        models=_skills(counted, lambda author: author.partition("/")[2] or author),
+        models=_skills(counted, _model_of),
         baselines={
             "always up": edge_of([Scored(t.up.q, t.up.q, t.up.held, t.expiry) for t in counted]),
             "always in range": edge_of(
@@ -143,3 +143,9 @@ def _days(ends: Sequence[Stored[DayEnded]], notes: Sequence[Stored[StandingNoted
         spend_usd = spends[bisect_left(times, last_session_by(end.day).closes)]
         days.append(Day(end.day, end.equity, end.pnl_usd, end.growth, end.benchmark, spend_usd))
     return days
+
+
+def _model_of(author: str) -> str:
+    """A client chooses its own name, so it never joins the line of a model that it is named after."""
+    source, _, model = author.partition("/")
+    return model if model and source != "mcp" else author

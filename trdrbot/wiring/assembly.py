@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from functools import partial
 from pathlib import Path
 
+from msgspec import json
 from pydantic import SecretStr
 
 from trdrbot import places
@@ -109,6 +110,7 @@ async def open_engine(plan: Plan, settings: Settings, keys: Keys | None = None) 
         book = await journal.book()
         if plan.simulated:
             await claim(journal, "market", recipe.fingerprint())
+            await journal.keep_note("recipe", json.encode(recipe))
             clock = SimulatedClock(max(book.at, market.next_tick(market.starts - 1) or market.starts))
             saved, fee_usd = await journal.note("exchange"), settings.limits.fee_usd
             exchange = PracticeExchange(

@@ -9,6 +9,7 @@ from trdrbot import places
 from trdrbot.engine.broker.market import Market
 from trdrbot.engine.broker.port import MarketData
 from trdrbot.engine.clock import SimulatedClock, WallClock
+from trdrbot.engine.terms.sessions import MINUTE_S, next_session, open_session, session_before
 from trdrbot.settings import Keys, Settings, load_keys, load_settings, require_live_allowed
 from trdrbot.store.journal import read_journal
 from trdrbot.wiring.plan import Recipe
@@ -43,6 +44,11 @@ def alpaca(
     )
 
 
+def _last_minute(at: float) -> float:
+    """Of the session before `at`. The next one's quotes are the practice desk's future."""
+    return session_before(next_session(at).day).closes - MINUTE_S
+
+
 @asynccontextmanager
 async def market_data(venue: str) -> AsyncIterator[MarketData]:
     """Quotes without an engine. The practice market is shown at the moment that its desk has reached."""
@@ -58,4 +64,4 @@ async def market_data(venue: str) -> AsyncIterator[MarketData]:
     if journal.exists():
         async with read_journal(journal) as opened:
             at = max(at, (await opened.book()).at)
-    yield PracticeExchange(market, SimulatedClock(market.next_tick(at - 1) or at))
+    yield PracticeExchange(market, SimulatedClock(at if open_session(at) else _last_minute(at)))
