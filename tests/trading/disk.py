@@ -5,7 +5,9 @@ from pathlib import Path
 
 from trdrbot.store.writer import JournalWriter
 
-FULL = sqlite3.OperationalError("database or disk is full")
+
+def disk_full():
+    return sqlite3.OperationalError("database or disk is full")
 
 
 class Disk:
@@ -38,7 +40,7 @@ class Disk:
     async def commit(self):
         self.around_commit("before")
         if self.full:
-            raise FULL
+            raise disk_full()
         self.sqlite.commit()
         self.around_commit("after")
 

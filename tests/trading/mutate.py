@@ -17,7 +17,7 @@ import pytest
 import scipy.optimize  # noqa: F401  (slow to import, so once for all the forks)
 
 ROOT = Path(__file__).parents[2]
-TIMEOUT_S = 300
+TIMEOUT_S = 120
 
 
 def guards():
@@ -59,9 +59,8 @@ def main(word=""):
             shutil.copytree(ROOT / name, scratch / name)
         shutil.copy(ROOT / "pyproject.toml", scratch)
         compileall.compile_dir(scratch / "trdrbot", quiet=2)
-        assert outcome(scratch, *{row[1] for row in rows}) == pytest.ExitCode.OK, (
-            "the tests fail with every guard in place"
-        )
+        unharmed = outcome(scratch, *{row[1] for row in rows})
+        assert unharmed == pytest.ExitCode.OK, "the tests fail with every guard in place"
         for source, test, text, instead in rows:
             path = scratch / "trdrbot" / source
             whole = path.read_text()

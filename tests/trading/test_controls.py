@@ -50,10 +50,11 @@ async def test_a_halt_cancels_at_once_and_not_at_the_next_step(stage):
 
 async def test_a_close_asked_for_overnight_goes_at_the_open(stage):
     position = await stage.open()
-    await stage.skip_to(MONDAY, 20)
+    await stage.skip_to(MONDAY, 16, 1)
     assert "at the open" in (await obey_and_restart(stage, commands.Close(position.id))).text
-    assert not stage.closes
-    await stage.run(13.6 * 3600)
+    await stage.run(3600)
+    assert not stage.book.positions[position.id].exits_begun
+    await stage.run(16.6 * 3600)
     assert not stage.held
 
 

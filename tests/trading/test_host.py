@@ -9,7 +9,7 @@ from datetime import UTC, date, datetime
 import pytest
 from msgspec.structs import replace
 
-from tests.trading.disk import FULL
+from tests.trading.disk import disk_full
 from tests.trading.simulation.faults import Crash
 from tests.trading.stage import P95, P100, IdleDesk, Stage
 from trdrbot.engine.book.state import Book
@@ -60,8 +60,10 @@ async def test_a_clock_set_back_stops_neither_ticks_nor_a_walking_order(stage):
     await stage.obey(Close(first.id))
     await stage.run(0)
     stage.clock.at -= 1800
+    await stage.run(40)
+    assert first.closed_at
     stage.market.spots["ABC"] = 97.0
-    await stage.run(240)
+    await stage.run(120)
     assert second.closing == "level" and not stage.held
     assert await stage.events(ClockSteppedBack) == [ClockSteppedBack(1800)]
 
@@ -107,7 +109,7 @@ async def test_no_commit_no_order_and_the_exit_goes_once_the_disk_is_mended(stag
 async def test_a_commit_that_fails_after_storing_is_not_stored_twice(stage):
     def fail_after(side):
         if side == "after":
-            raise FULL
+            raise disk_full()
 
     stage.disk.around_commit = fail_after
     assert not (await stage.obey(Halt())).ok
@@ -125,7 +127,7 @@ async def test_a_full_disk_spends_the_reserve_on_exits_and_bars_entries_until_th
 
     def full_but_for_the_reserve(side):
         if spare.exists():
-            raise FULL
+            raise disk_full()
 
     stage.disk.around_commit, usage = full_but_for_the_reserve, reserve.shutil.disk_usage(tmp_path)
     with monkeypatch.context() as patch:
@@ -201,3 +203,12 @@ async def test_a_crash_before_or_after_any_commit_or_broker_call_loses_and_doubl
 def test_ticks_come_each_minute_from_the_open_on_both_sides_of_the_clock_change(day, utc_hour):
     opens = datetime(day.year, day.month, day.day, utc_hour, 30, tzinfo=UTC).timestamp()
     assert [ExchangeHours().next_tick(opens + after) - opens for after in (-900, 0)] == [0, 60]
+
+
+@pytest.mark.parametrize(("step", "call"), [("tick", "survey"), ("executor", "cancel")])
+async def test_a_step_that_keeps_failing_bars_entries(stage, step, call):
+    await stage.start(lockstep=False)
+    await stage.decide(underlying="ABC")
+    stage.line.fail(call, RuntimeError("a bug"))
+    await stage.run(60 if step == "tick" else 10)
+    assert f"the {step} failed" in (await stage.decide()).reason

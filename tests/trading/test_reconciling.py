@@ -145,6 +145,7 @@ async def test_a_fault_in_reconciling_does_not_stop_the_exits(stage):
     stage.line.fail("spots", RuntimeError("a bug"))
     await stage.ticks(3)
     assert "RuntimeError" in stage.book.alerts["tick"].text
+    assert (await stage.decide(underlying="QRS")).refusal.gate == "books"
     stage.market.spots["XYZ"] = 97.0
     await stage.ticks(2)
     assert position.closing == "level" and stage.held == {"ABC": 10}

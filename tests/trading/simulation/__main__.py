@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import sys
 import time
 import traceback
@@ -14,6 +15,7 @@ parser.add_argument("--days", type=int, default=200, help=f"each seed plays {DAY
 parser.add_argument("--first", type=int, default=0, help="the first seed")
 options = parser.parse_args()
 
+gc.freeze()
 tally, failed = Counter(), []
 for played, seed in enumerate(range(options.first, options.first - (-options.days // DAYS_A_SEED)), 1):
     try:

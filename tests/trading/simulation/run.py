@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from datetime import timedelta
 from unittest.mock import patch
 
-from tests.trading.disk import FULL, Disk
+from tests.trading.disk import Disk, disk_full
 from tests.trading.simulation.audit import Audit, shorts
 from tests.trading.simulation.faults import FaultyBroker
 from tests.trading.simulation.weather import Weather
@@ -62,7 +62,7 @@ class Run:
     def _around_commit(self, side):
         self.weather.crash_point(f"{side} commit")
         if side == "after" and self.weather.strikes("commit stored but reported failed", 0.05):
-            raise FULL
+            raise disk_full()
 
     async def wait(self, until, wake):
         self.weather.check_alive()
