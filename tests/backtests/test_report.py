@@ -14,6 +14,7 @@ from tests.backtests.running import events, run
 from trdrbot.engine.events.desk import ThesisRegistered
 from trdrbot.engine.scoring.equity import EquityPoint
 from trdrbot.reports import page, plots
+from trdrbot.store.journal import Journal
 from trdrbot.store.writer import write_journal
 
 
@@ -65,6 +66,13 @@ def test_outside_text_stays_text_and_nothing_is_run_or_fetched(trdrbot, hostile)
     assert not {tag for tag, _ in report.tags} & {"script", "img", "link", "iframe", "object"}
     assert all(attrs.get("href", "#").startswith("#") and "src" not in attrs for _, attrs in report.tags)
     assert "url(" not in report.text and "@import" not in report.text
+
+
+def test_the_book_is_folded_once_however_many_trades_are_open(trdrbot, finished, monkeypatch):
+    folds, book = [], Journal.book
+    monkeypatch.setattr(Journal, "book", lambda *arguments: folds.append(1) or book(*arguments))
+    reported(trdrbot, finished.journal)
+    assert finished.still_open > 1 == len(folds)
 
 
 def test_an_empty_journal_has_no_figures(trdrbot, tmp_path):

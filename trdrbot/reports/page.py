@@ -31,8 +31,19 @@ class Chapter(Struct, frozen=True):
     plots: tuple[plots.Plot, plots.Plot] | None
 
 
-async def write_page(journal: Journal, out: TextIO) -> int:
+class _Snapshot(Journal):
+    """Each open trade's story asks for the last book, and with no usable checkpoint that is a whole refold."""
+
+    _last: Book | None = None
+
+    async def book(self, seq: int | None = None) -> Book:
+        self._last = self._last or await super().book()
+        return self._last if seq in (None, self._last.seq) else await super().book(seq)
+
+
+async def write_page(opened: Journal, out: TextIO) -> int:
     """Returns the number of trades."""
+    journal = _Snapshot(opened.path, opened.db)
     # One snapshot, so that the figures and the stories agree while an engine is running.
     await journal.rows("BEGIN")
     card, book = await scorecard(journal), await journal.book()

@@ -6,6 +6,7 @@ from itertools import groupby
 from math import ceil, floor, log10
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from trdrbot.engine.scoring.equity import EquityPoint
 from trdrbot.engine.terms.sessions import exchange_time
@@ -15,6 +16,9 @@ from trdrbot.store.scorecard import EvidencePoint
 WIDTH, HALF = 960, 460
 # Room for the labels.
 LEFT, RIGHT, TOP, BOTTOM = 76, 64, 10, 26
+DIGIT = 8
+# Equity that spans more than this multiple is drawn on a log scale.
+LOG_PAST = 10
 
 Ticks = list[tuple[float, str]]
 Series = Sequence[tuple[float, float | None]]
@@ -31,6 +35,7 @@ class Plot(Struct, frozen=True):
     up: Ticks
     paths: dict[str, str]
     rules: Ticks
+    log: bool = False
 
 
 def equity(points: Sequence[EquityPoint]) -> Plot:
@@ -38,7 +43,11 @@ def equity(points: Sequence[EquityPoint]) -> Plot:
     if any(abs(p.trading - p.net) > 0.005 for p in points):
         series["gross"] = [(p.day.toordinal(), p.trading) for p in points]
     series["ours"] = [(p.day.toordinal(), p.net) for p in points]
-    return _plot(series, _days(points), _round_ticks(_values(series), ",.0f", 1), WIDTH, 300)
+    values = _values(series)
+    if not 0 < min(values) < max(values) / LOG_PAST:
+        return _plot(series, _days(points), _round_ticks(values, ",.0f", 1), WIDTH, 300)
+    series = {style: [(day, usd and log10(usd)) for day, usd in line] for style, line in series.items()}
+    return replace(_plot(series, _days(points), _power_ticks(_values(series)), WIDTH, 300), log=True)
 
 
 def drawdown(points: Sequence[EquityPoint]) -> Plot:
@@ -50,8 +59,7 @@ def drawdown(points: Sequence[EquityPoint]) -> Plot:
 def evidence(points: Sequence[EvidencePoint]) -> Plot:
     """On a log scale, since a bankroll multiplies."""
     series = {"ours": [(p.day.toordinal(), log10(max(p.evidence, 1e-9))) for p in points]}
-    low, high = floor(min(-0.1, *_values(series))), ceil(max(1.5, *_values(series)))
-    ticks: Ticks = [(power, f"{10.0**power:g}") for power in range(low, high + 1)]
+    ticks = _power_ticks([-0.1, 1.5, *_values(series)])
     rules = [(log10(tier.evidence), tier.name) for tier in LADDER if tier.evidence]
     return _plot(series, _days(points), ticks, WIDTH, 240, rules)
 
@@ -78,7 +86,8 @@ def _plot(
     height: int,
     rules: Ticks | None = None,
 ) -> Plot:
-    x, y = _scale(across, LEFT, width - RIGHT), _scale(up, height - BOTTOM, TOP)
+    left = max(LEFT, *(DIGIT * len(label) for _, label in up))
+    x, y = _scale(across, left, width - RIGHT), _scale(up, height - BOTTOM, TOP)
     paths = {}
     for style, points in series.items():
         # An unknown value breaks the line, and `h0` keeps a lone point visible.
@@ -89,7 +98,7 @@ def _plot(
     return Plot(
         width,
         height,
-        LEFT,
+        left,
         width - RIGHT,
         [(x(at), label) for at, label in across],
         [(y(value), label) for value, label in up],
@@ -115,6 +124,10 @@ def _round_ticks(values: Sequence[float], style: str, least_step: float, steps: 
         (n * step, format(n * step, style))
         for n in range(floor(min(values) / step), ceil(max(values) / step) + 1)
     ]
+
+
+def _power_ticks(logs: Sequence[float]) -> Ticks:
+    return [(power, f"{10.0**power:,.15g}") for power in range(floor(min(logs)), ceil(max(logs)) + 1)]
 
 
 def _even_ticks(first: int, last: int, steps: int, label: Callable[[int], str]) -> Ticks:
