@@ -1,6 +1,6 @@
 """Disable each guard in turn, in a scratch copy, and check that a test then fails.
 
-python -m tests.trading.mutate [WORD] takes only the guards whose row has that word in it.
+python -m tests.trading.mutate [WORD...] takes only the guards whose row has one of those words in it.
 """
 
 import compileall
@@ -51,8 +51,8 @@ def outcome(scratch, *words):
     return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 
 
-def main(word=""):
-    rows, survivors = [row for row in guards() if word in " ".join(row)], 0
+def main(*words):
+    rows, survivors = [row for row in guards() if any(word in " ".join(row) for word in words or [""])], 0
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         for name in ("trdrbot", "tests"):

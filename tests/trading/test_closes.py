@@ -3,10 +3,10 @@
 import pytest
 from msgspec.structs import replace
 
-from tests.trading.market import MONDAY
+from tests.trading.market import EXPIRY, MONDAY
 from tests.trading.stage import C100, C105, CALL_DEBIT, CONDOR, LONG_CALL, P95, P100, PUT_CREDIT
 from trdrbot.engine.broker.port import OrderRejected
-from trdrbot.engine.commands import Close, Flatten
+from trdrbot.engine.commands import CancelOrder, Close, Flatten
 
 FIVE = {P100: -5, P95: 5}
 
@@ -130,3 +130,29 @@ async def test_flattening_ten_positions_stays_inside_the_rate_limit(stage):
     times = [at for at, name, *_ in stage.line.calls for _ in range(1 + (name == "survey"))]
     assert len({request.client_id.split("-")[2] for request in stage.closes[:10]}) == 10
     assert max(sum(start <= at < start + 60 for at in times) for start in set(times)) <= 160
+
+
+@pytest.mark.parametrize("ending", ["called off", "no bid"])
+async def test_a_stuck_exit_that_ends_overnight_stops_barring_entries(stage, ending):
+    position = await stage.open(LONG_CALL)
+    stage.line.fail("submit", OrderRejected("not now"))
+    await stage.obey(Close(position.id))
+    await stage.ticks(2)
+    await stage.skip_to(MONDAY, 16, 30)
+    assert "exit/1" in stage.book.alerts
+    if ending == "called off":
+        await stage.obey(CancelOrder(position.id))
+    stage.market.prices = {C100: (0.0, 0.05)}
+    await stage.run(17.1 * 3600)
+    assert "exit/1" not in stage.book.alerts
+
+
+async def test_the_cut_off_alert_goes_with_the_last_short(stage):
+    await stage.open()
+    stage.line.fail("submit", OrderRejected("not now"))
+    await stage.skip_to(EXPIRY, 15, 1)
+    await stage.ticks(1)
+    assert "expiry/1" in stage.book.alerts
+    stage.line.mend()
+    await stage.ticks(4)
+    assert stage.held == {P95: 5} and not stage.book.alerts

@@ -272,7 +272,7 @@ async def test_a_seat_may_only_tighten_and_the_operator_may_do_anything_sensible
     assert tighten(position.id, ExitRules(below=97, stop_pct=60, target_pct=10), "keeper") is None
     assert position.rules == ExitRules(below=97, stop_pct=60, target_pct=50)
     for text, ok in (("stop lots", False), ("stop 900%", False), ("stop 150%, below off", True)):
-        assert (await stage.obey(EditRules(position.id, text))).ok == ok
+        assert (await stage.obey(EditRules(position.id, text))).ok == ok == (position.rules.stop_pct != 60)
     await stage.start()
     assert stage.book.positions[1].rules == ExitRules(stop_pct=150, target_pct=50)
 

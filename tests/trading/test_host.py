@@ -18,10 +18,11 @@ from trdrbot.engine.commands import Close, Force, Halt
 from trdrbot.engine.events.control import AlertRaised
 from trdrbot.engine.events.ticks import ClockSteppedBack
 from trdrbot.engine.ledger import JournalError, Ledger
+from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.timetable import ExchangeHours
 from trdrbot.store import reserve
 from trdrbot.store.verify import verify
-from trdrbot.store.writer import write_journal
+from trdrbot.store.writer import JournalWriter, write_journal
 
 FIVE = {P100: -5, P95: 5}
 
@@ -205,10 +206,22 @@ def test_ticks_come_each_minute_from_the_open_on_both_sides_of_the_clock_change(
     assert [ExchangeHours().next_tick(opens + after) - opens for after in (-900, 0)] == [0, 60]
 
 
-@pytest.mark.parametrize(("step", "call"), [("tick", "survey"), ("executor", "cancel")])
-async def test_a_step_that_keeps_failing_bars_entries(stage, step, call):
+async def test_a_tick_that_keeps_failing_bars_entries(stage):
     await stage.start(lockstep=False)
-    await stage.decide(underlying="ABC")
-    stage.line.fail(call, RuntimeError("a bug"))
-    await stage.run(60 if step == "tick" else 10)
-    assert f"the {step} failed" in (await stage.decide()).reason
+    stage.line.fail("survey", RuntimeError("a bug"))
+    await stage.ticks(1)
+    assert "the tick failed" in (await stage.decide()).reason
+
+
+async def test_a_start_on_a_full_disk_spends_the_reserve(tmp_path, monkeypatch):
+    spare, prepare = tmp_path / "journal.db.reserve", JournalWriter.prepare
+    spare.touch()
+
+    async def needing_room(journal, durable):
+        if spare.exists():
+            raise BadInput("database or disk is full")
+        await prepare(journal, durable)
+
+    monkeypatch.setattr(JournalWriter, "prepare", needing_room)
+    async with write_journal(tmp_path / "journal.db") as journal:
+        assert await journal.format()

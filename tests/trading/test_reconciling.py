@@ -219,6 +219,7 @@ async def test_a_position_closed_by_hand_is_kept_while_its_entry_could_fill_agai
 
 
 async def test_an_earlier_trade_in_the_same_contracts_explains_nothing(stage):
+    await stage.open(underlying="ABC")
     stage.by_hand({P100: 1}, 5)
     stage.by_hand({P100: -1}, 5)
     await stage.skip_to(TUESDAY, 10)

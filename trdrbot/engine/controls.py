@@ -137,6 +137,7 @@ class Controls:
             self._ledger.record(
                 ExitFired(number, None, "exit called off; a rule still in breach will fire again")
             )
+            self._ledger.alert(f"exit/{number}", None)
         if intent and not intent.withdrawn:
             self._ledger.record(IntentWithdrawn(number, intent.id, "the operator cancelled the order"))
         return Reply(True, f"Cancelling #{number}. It may still fill before the broker confirms")

@@ -91,7 +91,14 @@ async def write_journal(path: Path, *, survive_power_loss: bool = True) -> Async
     """Creates or migrates the journal. A simulation needs no fsync or reserve: it can redo what it loses."""
     async with connected(path, "rwc") as db:
         journal = JournalWriter(path, db)
-        await journal.prepare(survive_power_loss)
+        spare = path.with_name(f"{path.name}.reserve")
+        try:
+            await journal.prepare(survive_power_loss)
+        except BadInput:
+            if not spare.exists():
+                raise
+            spare.unlink()  # on a full disk, even starting needs the room
+            await journal.prepare(survive_power_loss)
         if survive_power_loss:
-            journal.reserve = Reserve(path.with_name(f"{path.name}.reserve"))
+            journal.reserve = Reserve(spare)
         yield journal

@@ -37,6 +37,8 @@ def begin_exits(ledger: Ledger) -> None:
         elif close := next_close(position):
             name = intent_id(position.decided_at, position.id, position.exits_begun + 1)
             ledger.record(IntentFormed(position.id, name, *close))
+        else:
+            ledger.alert(f"exit/{position.id}", None)  # only longs with no bid are left
 
 
 def withdraw_entries(ledger: Ledger, reason: str) -> None:

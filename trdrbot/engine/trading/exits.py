@@ -37,6 +37,8 @@ def run_exits(ledger: Ledger, session: Session, now: float, next_look: float) ->
             if not book.daily and next_look >= cut_off:
                 text = f"#{position.id} {position.underlying} is still short at the expiry cut-off: close it by hand"
                 ledger.alert(f"expiry/{position.id}", text)
+        elif position.closing:
+            ledger.alert(f"expiry/{position.id}", None)
 
 
 def _due(ledger: Ledger, position: Position, today: date, next_look: float) -> tuple[ExitReason, str] | None:

@@ -19,7 +19,7 @@ BUYING_POWER_SHARE = 0.9
 # Failing these sends the thesis back to the inbox: the price moved, not the case for the trade.
 BOUNCING = frozenset({"quotes", "price band", "ticket age", "fill"})
 # While an exit is stuck, or the engine cannot watch or record what it holds, it takes on no more.
-BARRING_ALERTS = ("exit/", "tick", "executor", "journal", "disk")
+BARRING_ALERTS = ("exit/", "tick", "journal", "disk")
 
 
 class Check(NamedTuple):
