@@ -139,8 +139,8 @@ def a_practice_desk(home: Path, quick: bool) -> list[Figure]:
     with terminal(home, TRDRBOT, "--speed", 1) as screen:
         screen.wait_for("session 3 of")
         busy = key_times_ms(screen, 20 if quick else 40)
-        screen.wait_for("1×")
-        screen.read(3)
+        while screen.read(3):
+            pass  # the screen falls still once the history is traded
         before = sum(screen.process.cpu_times()[:2])
         sent = len(screen.read(idle_s))
         cpu_pct = (sum(screen.process.cpu_times()[:2]) - before) / idle_s * 100
