@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
 import numpy as np
@@ -29,8 +29,9 @@ from trdrbot.engine.terms.market import Bar, CorporateAction, Feed, Headline, Qu
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.terms.sessions import day_of, last_session_by, next_session, session_on
 
-# One contract's day: its stamps, and the quote at each, None where that was unusable.
-_Track = tuple[list[float], list[Quote | None]]
+T = TypeVar("T")
+# One symbol's day: its stamps, and its price before the first and at each, None where there was no usable one.
+_Track = tuple[list[float], list[T | None]]
 
 
 class RecordedMarket:
@@ -78,8 +79,9 @@ class RecordedMarket:
         }
         covered = all(day in closes[name] for name in closes for day in days if (name, day) in tape.spots)
         self.closes_from: Literal["bars", "snapshots"] = "bars" if covered else "snapshots"
-        self._tracks: dict[str, _Track] = {}
-        self._tracked: date | None = None
+        self._tracks: dict[str, _Track[Quote]] = {}
+        self._spot_tracks: dict[str, _Track[Spot]] = {}
+        self._asked_at, self._day, self._by = math.nan, date.min, -math.inf
 
     @cached_property
     def fingerprint(self) -> str:
@@ -100,21 +102,22 @@ class RecordedMarket:
         return self._ticks[index] if index < len(self._ticks) else None
 
     def spot(self, underlying: str, at: float) -> Spot | None:
-        day, by = self._visible(at)
-        spot = self._tape.spot(underlying, day, by)
-        return spot and Spot(spot[0], at if self.daily else spot[1])
+        if at != self._asked_at:
+            self._turn_to(at)
+        if (track := self._spot_tracks.get(underlying)) is None:
+            track = self._spot_tracks[underlying] = self._spot_track(underlying, self._day)
+        spot = track[1][bisect_right(track[0], self._by)]
+        return Spot(spot.price, at) if spot and self.daily else spot
 
     def quotes(self, symbols: Collection[str], at: float) -> dict[str, Quote]:
-        day, by = self._visible(at)
-        if day != self._tracked:
-            self._tracks, self._tracked = {}, day
-        found = {}
+        if at != self._asked_at:
+            self._turn_to(at)
+        found, tracks, by = {}, self._tracks, self._by
         for symbol in symbols:
-            if (track := self._tracks.get(symbol)) is None:
-                track = self._tracks[symbol] = self._track(symbol, day)
-            if (count := bisect_right(track[0], by)) and (quote := track[1][count - 1]):
-                found[symbol] = Quote(quote.bid, quote.ask, at) if self.daily else quote
-        return found
+            times, quotes = tracks.get(symbol) or tracks.setdefault(symbol, self._track(symbol, self._day))
+            if (quote := quotes[bisect_right(times, by)]) is not None:
+                found[symbol] = quote
+        return {symbol: Quote(q.bid, q.ask, at) for symbol, q in found.items()} if self.daily else found
 
     def expiries(self, underlying: str, at: float) -> list[date]:
         quoted = self._tape.quoted(*self._visible(at))
@@ -155,6 +158,18 @@ class RecordedMarket:
             return day, at
         return day, math.inf if shown_at(day) <= at < session.closes else -math.inf
 
+    def _turn_to(self, at: float) -> None:
+        """A tick asks about one moment many times, and about one day's contracts all day."""
+        (day, self._by), self._asked_at = self._visible(at), at
+        if day != self._day:
+            self._day, self._tracks, self._spot_tracks = day, {}, {}
+
+    def _spot_track(self, underlying: str, day: date) -> _Track[Spot]:
+        times, prices = (
+            column.tolist() for column in self._tape.spots.get((underlying, day), np.empty((2, 0)))
+        )
+        return times, [None, *map(Spot, prices, times)]
+
     def _ticks_on(self, day: date) -> list[float]:
         if self.daily:
             return [shown_at(day)]
@@ -162,18 +177,21 @@ class RecordedMarket:
         times = np.unique(self._tape.at[self._tape.rows(day)]).tolist()
         return [at for at in times if session.opens <= at < session.closes]
 
-    def _track(self, symbol: str, day: date) -> _Track:
+    def _track(self, symbol: str, day: date) -> _Track[Quote]:
         tape = self._tape
         if not (contract := contract_of(symbol)) or contract.root not in self._roots:
-            return [], []
+            return [], [None]
         root = contract.root
         listing = Listing(self._roots[root], contract.expiry, root, contract.right, contract.strike)
         rows = tape.rows(
             day, range(bisect_left(tape.listings, listing), bisect_right(tape.listings, listing))
         )
         times = tape.at[rows].tolist()
-        prices = zip(tape.bid[rows].tolist(), tape.ask[rows].tolist(), times, strict=True)
-        return times, [Quote(bid, ask, at) if usable(bid, ask) else None for bid, ask, at in prices]
+        bids, asks = tape.bid[rows], tape.ask[rows]
+        quotes: list[Quote | None] = [None, *map(Quote, bids.tolist(), asks.tolist(), times)]
+        for row in np.flatnonzero(~usable(bids, asks)):
+            quotes[row + 1] = None
+        return times, quotes
 
 
 def _is_offered(root: str) -> bool:
