@@ -9,9 +9,7 @@ from trdrbot.engine.pricing.distribution import Distribution, under_view
 from trdrbot.engine.pricing.quotes import Board
 from trdrbot.engine.terms.chain import Floats
 from trdrbot.engine.terms.refusal import BadInput, Refusal
-from trdrbot.engine.terms.thesis import Claim, View
-
-LEAST_PROBABILITY, MOST_PROBABILITY = 0.01, 0.99
+from trdrbot.engine.terms.thesis import Claim, View, clipped
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -44,7 +42,7 @@ def outlook_of(board: Board, market: Distribution, view: View, fee_per_share: fl
     market_prob = market.probability(view.claim)
     prob = market_prob
     if view.probability is not None:
-        prob = min(max(view.probability, LEAST_PROBABILITY), MOST_PROBABILITY)
+        prob = clipped(view.probability)
     claim = view.claim
     if opposite := prob < market_prob:
         claim, prob, market_prob = claim.opposite(), 1 - prob, 1 - market_prob

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from trdrbot.engine.pricing.experiments import Simulated
-from trdrbot.engine.pricing.outlook import MOST_PROBABILITY
 from trdrbot.engine.risk import sizing
 from trdrbot.engine.terms.candidates import Purse
 from trdrbot.engine.terms.contracts import MULTIPLIER
+from trdrbot.engine.terms.thesis import MAX_P
 from trdrbot.engine.terms.tiers import TIERS
 
 
@@ -22,7 +22,7 @@ def cheaper(simulated: Simulated, saving_usd: float) -> str:
 def keener(simulated: Simulated, purse: Purse, kelly_wanted: float) -> list[str]:
     """The least stated probability, to half a point, at which Kelly passes `kelly_wanted`. Empty if none."""
     outlook, held, failed = simulated.outlook, simulated.held, simulated.failed
-    stated = np.arange(math.floor(outlook.thesis_prob * 200) + 1, round(MOST_PROBABILITY * 200) + 1) / 200
+    stated = np.arange(math.floor(outlook.thesis_prob * 200) + 1, round(MAX_P * 200) + 1) / 200
     share = outlook.market_prob + purse.trust * (stated - outlook.market_prob)
     p, gain, loss = (
         share * one + (1 - share) * other for one, other in zip(held[:3], failed[:3], strict=True)

@@ -15,9 +15,8 @@ from trdrbot.engine.risk.flips import cheaper, keener, smaller
 from trdrbot.engine.terms.candidates import Candidate, Odds, Purse, Sizing, Step
 from trdrbot.engine.terms.chain import Floats
 from trdrbot.engine.terms.refusal import Gate, Refusal
+from trdrbot.engine.terms.thesis import MAX_Q, MIN_Q
 from trdrbot.engine.terms.tiers import TIERS
-
-LEAST_ODDS, MOST_ODDS = 0.05, 0.95
 
 
 class Bet(NamedTuple):
@@ -83,8 +82,8 @@ def _known(purse: Purse) -> Verdict:
 def _contestable(simulated: Simulated) -> Verdict:
     outlook = simulated.outlook
     odds = outlook.as_stated(outlook.market_prob)
-    observed, limit = f"{odds:.1%}", f"{LEAST_ODDS:.0%} to {MOST_ODDS:.0%}"
-    if LEAST_ODDS <= odds <= MOST_ODDS:
+    observed, limit = f"{odds:.1%}", f"{MIN_Q:.0%} to {MAX_Q:.0%}"
+    if MIN_Q <= odds <= MAX_Q:
         return unquoted(outlook.board, outlook.market, outlook.claim) or Gate("odds", True, observed, limit)
     reason = f"the market's odds of {observed} are too extreme to score"
     return Refusal("odds", reason, observed, limit, f"a claim that the market puts at {limit}")

@@ -5,13 +5,7 @@ from functools import lru_cache
 
 from trdrbot.engine.terms.refusal import Refusal
 from trdrbot.engine.terms.sessions import session_after
-
-MIN_Q, MAX_Q = 0.05, 0.95
-MIN_P, MAX_P = 0.01, 0.99
-
-
-def clipped(p: float) -> float:
-    return min(max(p, MIN_P), MAX_P)
+from trdrbot.engine.terms.thesis import MAX_Q, MIN_Q, MIN_SESSIONS
 
 
 def odds_refusal(q: float) -> Refusal | None:
@@ -23,7 +17,10 @@ def odds_refusal(q: float) -> Refusal | None:
 
 @lru_cache(maxsize=4096)
 def horizon_refusal(made: date, resolves: date) -> Refusal | None:
-    earliest = session_after(session_after(made).day).day
+    earliest = made
+    for _ in range(MIN_SESSIONS):
+        earliest = session_after(earliest).day
     if resolves >= earliest:
         return None
-    return Refusal("horizon", "the horizon is under two sessions", str(resolves), f"{earliest} or later")
+    reason = f"the horizon is under {MIN_SESSIONS} sessions"
+    return Refusal("horizon", reason, str(resolves), f"{earliest} or later")

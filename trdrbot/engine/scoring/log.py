@@ -9,11 +9,12 @@ from typing import Protocol
 
 from msgspec.structs import asdict
 
-from trdrbot.engine.scoring.admission import clipped, horizon_refusal, odds_refusal
+from trdrbot.engine.scoring.admission import horizon_refusal, odds_refusal
 from trdrbot.engine.scoring.forecasters import Forecaster, forecaster_of
 from trdrbot.engine.scoring.record import Forecast, Record, Standing, Verdict, verdict_of
 from trdrbot.engine.scoring.skill import Scored
 from trdrbot.engine.terms.sessions import moment
+from trdrbot.engine.terms.thesis import clipped
 
 _moment = lru_cache(maxsize=8192)(moment)
 

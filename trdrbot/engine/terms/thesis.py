@@ -14,6 +14,17 @@ _OPPOSITE: dict[ClaimKind, ClaimKind] = {
     "outside": "between",
 }
 
+# An author's probability is clipped, so that one miss is never ruin.
+MIN_P, MAX_P = 0.01, 0.99
+# The market's odds are too poorly known outside these to hold anyone to.
+MIN_Q, MAX_Q = 0.05, 0.95
+# The shortest horizon, not counting the day on which the thesis is stated.
+MIN_SESSIONS = 2
+
+
+def clipped(p: float) -> float:
+    return min(max(p, MIN_P), MAX_P)
+
 
 class Claim(Struct, frozen=True, omit_defaults=True):
     """`level` is the only edge of a one-sided claim, and the lower edge of a range up to `upper`.
