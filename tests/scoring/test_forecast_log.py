@@ -28,8 +28,7 @@ def year(name, p, truth, seed=0):
     ]
 
 
-def test_the_command_tells_skill_from_luck(tmp_path):
-    rows = year("sound", 0.7, 0.7) + year("loud", 0.9, 0.5) + year("[b]echo", 0.5, 0.5)
+def written(tmp_path, rows):
     path = tmp_path / "log.csv"
     path.write_text(
         "forecaster,underlying,made,resolves,probability,market_probability,held,pnl\n"
@@ -39,6 +38,11 @@ def test_the_command_tells_skill_from_luck(tmp_path):
             for r in rows
         )
     )
+    return path
+
+
+def test_the_command_tells_skill_from_luck(tmp_path):
+    path = written(tmp_path, year("sound", 0.7, 0.7) + year("loud", 0.9, 0.5) + year("[b]echo", 0.5, 0.5))
     sound, loud, echo = json.loads(run(scorecard, "--forecasts", path, "--json"))["forecasters"]
     assert (sound["name"], sound["resolved"], sound["peak_tier"]) == ("sound", 750, "mature")
     assert loud["trust"] < 0.15 < 0.85 < sound["trust"]
@@ -97,3 +101,26 @@ def test_winnings_cannot_be_staked_before_their_resolve_date():
 def test_the_order_of_days_in_the_file_does_not_matter():
     rows = year("a", 0.6, 0.6)
     assert score_log(sorted(rows, key=lambda row: row.made, reverse=True)) == score_log(rows)
+
+
+def test_a_tier_shown_only_part_way_through_a_close_is_not_the_peak():
+    weeks = [
+        replace(
+            ROW,
+            probability=0.55,
+            made=ROW.made + timedelta(weeks=n),
+            resolves=ROW.resolves + timedelta(weeks=n),
+        )
+        for n in range(10)
+    ]
+    assert score_log(weeks)[0].peak_tier == "establish"
+    [hedged] = score_log([*weeks, replace(weeks[-1], underlying="ABC", held=False)])
+    assert hedged.peak_tier == "explore"
+
+
+def test_without_trades_skill_stops_at_establish_and_says_why(tmp_path):
+    path = written(tmp_path, [replace(row, pnl=None) for row in year("sound", 0.7, 0.7)])
+    [sound] = json.loads(run(scorecard, "--forecasts", path, "--json"))["forecasters"]
+    assert sound["evidence"] > 20
+    assert sound["peak_tier"] == "establish"
+    assert "For scale: trades with a verdict 0, needs 5." in run(scorecard, "--forecasts", path)

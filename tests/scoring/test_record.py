@@ -33,6 +33,7 @@ def proven():
     record = scored([True, True, False, True, True, True, False, True, False, True] * 20)
     for _ in range(5):
         record.judge("earned")
+    record.note_peak()
     return record
 
 
@@ -90,9 +91,10 @@ def test_a_hundred_bets_on_one_event_win_no_more_than_one_dollar_could():
     assert 1.5 < record.evidence.value <= 2 + 1e-9
 
 
-def test_restating_voiding_and_resolving_twice_move_nothing():
+def test_voiding_and_resolving_twice_move_nothing():
     record = Record()
     record.register(forecast(1, counts=False))
+    record.void(1)
     record.resolve(1, True, 0.0)
     assert record == Record()
     record.register(forecast(2))
@@ -101,6 +103,18 @@ def test_restating_voiding_and_resolving_twice_move_nothing():
     record.resolve(2, True, 0.0)
     assert record.evidence.cash == pytest.approx(Record().evidence.cash)
     assert record.standing().resolved == 0
+
+
+@pytest.mark.parametrize("held", [True, False])
+def test_a_restatement_moves_only_another_authors_trust_and_only_once(held):
+    record, alone = Record(), scored([held])
+    record.register(forecast(0))
+    for id, author in enumerate(("seat", "trader", "trader"), 1):
+        record.register(forecast(id, p=0.9, author=author, counts=False))
+    for id in range(4):
+        record.resolve(id, held, 0.0)
+    assert record.authors.pop("trader") == scored([held], p=0.9).authors["seat"]
+    assert record == alone
 
 
 def test_the_ceiling_scales_open_bets_too():
@@ -158,6 +172,7 @@ def test_a_lucky_profit_never_raises_anything(rows, which):
         for id, (p, q, held) in enumerate(rows):
             scored([held], record, p=p, q=q)
             record.judge(verdict_of(held, 50 if held or (lucky and id >= which) else -50))
+            record.note_peak()
         return record.trust("seat", 0.0), record.evidence.value, record.merits().rung(), record.peak_rung
 
     assert all(after <= before for after, before in zip(play(True), play(False), strict=True))
@@ -169,7 +184,7 @@ def test_a_record_carries_on_identically_from_a_checkpoint(rows, codec):
     straight, restored = Record(), Record()
     for id, (p, q, held) in enumerate(rows):
         for record in (straight, restored):
-            record.register(forecast(id, p, q))
+            record.register(forecast(id, p, q, f"seat{id % 4}", counts=id % 3 > 0))
             record.resolve(id - 3, held, id * 1e5)
             record.judge(verdict_of(held, p - q))
         restored = codec.decode(codec.encode(restored), type=Record)

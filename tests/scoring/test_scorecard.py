@@ -59,6 +59,14 @@ async def test_the_scorecard_sums_what_the_scorer_recorded(weeks):
     assert card.returns.buy_and_hold == pytest.approx(96 / 104 - 1)
 
 
+async def test_an_author_who_only_restates_has_a_trust_and_no_count(weeks):
+    card = await scorecard(weeks.journal)
+    assert [(each.resolved, each.restated) for each in card.forecasters] == [(6, 0), (6, 0), (0, 6)]
+    # Four in six is better than the market's half, and far short of the 90% that it said.
+    assert 0.4 < card.forecasters[-1].trust < 0.49
+    assert card.forecasters[-1].skill.n == 0
+
+
 async def test_a_scorecard_as_of_an_event_knows_nothing_later(weeks):
     card = await scorecard(weeks.journal, await weeks.journal.seq_at(moment(date(2027, 4, 10))))
     assert (card.skill.n, card.attribution.n, len(card.equity)) == (2, 1, 1)

@@ -13,6 +13,8 @@ from trdrbot.engine.scoring.outcomes import Baseline, RoadEnd
 from trdrbot.engine.terms.contracts import Leg
 from trdrbot.engine.terms.market import CorporateAction
 from trdrbot.engine.terms.sessions import moment
+from trdrbot.engine.terms.thesis import Claim
+from trdrbot.engine.terms.tiers import LADDER
 
 WEEK = [MONDAY + timedelta(n) for n in range(5)]
 NEXT_MONDAY = date(2027, 3, 8)
@@ -175,3 +177,16 @@ async def test_roads_are_paid_at_expiry_less_fees(bench):
     declined, traded = await bench.stored(ThesisResolved)
     assert declined.roads == (RoadEnd("declined", True, 3, 749.7), RoadEnd("no edge", False, 1, -50.05))
     assert (declined.taken, traded.taken, traded.roads) == (False, True, declined.roads[1:])
+
+
+@pytest.mark.parametrize(("second", "peak"), [(90, "establish"), (110, "explore")])
+async def test_the_peak_is_taken_once_the_whole_close_is_in(bench, second, peak):
+    record = bench.book.record
+    record.evidence.cash = [1.9 * cash for cash in record.evidence.cash]
+    for _ in range(10):
+        record.calibration.observe(0.6, True)
+    bench.register(Claim("above", 90))
+    bench.register(Claim("above", second), name="ABC")
+    bench.data.closes[FRIDAY] = 100.0
+    await bench.score()
+    assert LADDER[record.peak_rung].name == peak

@@ -62,6 +62,8 @@ def of_log(forecasters: Sequence[LoggedForecaster]) -> Iterator[RenderableType]:
         yield f"{each.rows:,} rows: {each.resolved:,} scored, {each.repeated:,} repeats{refused}."
         if each.verdicts:
             yield "Trades: " + ", ".join(f"{n:,} {name}" for name, n in sorted(each.verdicts.items())) + "."
+        else:
+            yield "No scored row has a pnl. The tiers above establish need trades."
         yield _needs(each.standing)
 
 
@@ -74,7 +76,10 @@ def _forecasts(card: "Scorecard") -> Iterator[RenderableType]:
     yield ""
     yield _skills("Model", card.models)
     yield ""
-    yield _table(("Author", "n", "Trust"), ((f.name, f"{f.resolved:,}", _trust(f)) for f in card.forecasters))
+    yield _table(
+        ("Author", "n", "Trust"),
+        ((f.name, f"{f.resolved + f.restated:,}", _trust(f)) for f in card.forecasters),
+    )
     yield _heading("Calibration")
     yield (
         f"Brier {_ranged(skill.brier, '.3f')}; the market's {_ranged(skill.market_brier, '.3f')}.\n"
@@ -123,7 +128,9 @@ def _roads(card: "Scorecard") -> Iterator[RenderableType]:
             for regret in card.regret
         ),
     )
-    yield "Held to expiry, and one lot where none sized. A loss is money saved."
+    yield "Held to expiry, and one lot where none sized. A trade's loss is money saved."
+    if not all(regret.whole_trades for regret in card.regret):
+        yield "Candidates were rivals for one trade, so their sum was never on offer."
     if rule := card.threshold:
         yield (
             f"Declining any edge under {rule.edge * 100:.1f} points repeats {rule.reproduced.value:.0%} of "

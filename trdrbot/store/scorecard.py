@@ -1,7 +1,7 @@
 """The track record of one journal: what the screen, the report, the MCP server and `scorecard` all draw."""
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from datetime import date
 from typing import get_args
@@ -37,7 +37,7 @@ class EvidencePoint(Struct, frozen=True, gc=False):
 
 
 class Scorecard(Struct, frozen=True, kw_only=True):
-    """Restatements are in no figure but `restated`, the verdicts and the road not taken.
+    """Restatements are in no figure but `restated`, trust, the verdicts and the road not taken.
 
     `forecasters` has one line an author. `baselines` are "always up" and "always in range".
     `verdicts` always has all five; `split` sums the `split_n` trades that could be split.
@@ -79,8 +79,9 @@ async def scorecard(journal: Journal, seq: int | None = None) -> Scorecard:
     notes = await read(StandingNoted)
     counted = [thesis for thesis in resolved if thesis.counts]
     authors = _grouped(counted, lambda author: author)
-    for forecast, _ in book.record.open.values():
-        authors.setdefault(forecast.author, [])
+    restated = Counter(author for author, *_ in _closes(resolved) - _closes(counted))
+    for author in (*restated, *(forecast.author for forecast in book.record.awaited())):
+        authors.setdefault(author, [])
     standing, splits = book.standing(), [astuple(trade.split) for trade in judged if trade.split]
     equity, returns = equity_curve(_days(await read(DayEnded), notes, book))
     last_notes = {day_of(at): note for _, at, note in notes}
@@ -94,7 +95,7 @@ async def scorecard(journal: Journal, seq: int | None = None) -> Scorecard:
         voided=len(await read(ThesisVoided)),
         skill=skill_of([row for rows in authors.values() for row in rows]),
         forecasters=tuple(
-            forecaster_of(name, rows, book.record, standing, book.at)
+            forecaster_of(name, rows, book.record, standing, book.at, restated[name])
             for name, rows in sorted(authors.items())
         ),
         sources=_skills(counted, lambda author: author.partition("/")[0]),
@@ -116,6 +117,10 @@ async def scorecard(journal: Journal, seq: int | None = None) -> Scorecard:
         returns=returns,
         spend_usd=book.desk.spend_usd,
     )
+
+
+def _closes(theses: Sequence[ThesisResolved]) -> set[tuple[str, str, date]]:
+    return {(thesis.author, thesis.underlying, thesis.expiry) for thesis in theses}
 
 
 def _grouped(theses: Sequence[ThesisResolved], name_of: Callable[[str], str]) -> dict[str, list[Scored]]:

@@ -99,6 +99,9 @@ class StandingNoted(Event, frozen=True):
     was: str
     spend_usd: float
 
+    def apply(self, book: Book) -> None:
+        book.record.note_peak()
+
     def tell(self, book: Book) -> str:
         moved = self.earned != self.was
         return f"earned tier is now {self.earned}, with evidence {self.evidence:.2f}" if moved else ""

@@ -10,7 +10,10 @@ from trdrbot.engine.scoring.trust import Trust
 
 
 class Forecaster(Struct, frozen=True):
-    """Trust and skill are the author's own. Evidence and the tiers are those of the account it speaks for."""
+    """Trust and skill are the author's own. Evidence and the tiers are those of the account it speaks for.
+
+    Trust rests on the `resolved` theses and on `restated` others, which repeated another author's.
+    """
 
     name: str
     resolved: int
@@ -20,10 +23,11 @@ class Forecaster(Struct, frozen=True):
     tier: str
     peak_tier: str
     skill: Skill
+    restated: int
 
 
 def forecaster_of(
-    name: str, rows: Sequence[Scored], record: Record, standing: Standing, at: float
+    name: str, rows: Sequence[Scored], record: Record, standing: Standing, at: float, restated: int = 0
 ) -> Forecaster:
     return Forecaster(
         name,
@@ -34,4 +38,5 @@ def forecaster_of(
         standing.tier,
         standing.peak_tier,
         skill_of(rows),
+        restated,
     )

@@ -21,8 +21,9 @@ class Need(Struct, frozen=True):
     def __str__(self) -> str:
         style = {"attribution": ".0%", "reliability": ".3f", "evidence": ".2f"}.get(self.gate, ".0f")
         observed = "unknown" if self.observed is None else format(self.observed, style)
+        gate = "trades with a verdict" if self.gate == "verdicts" else self.gate
         side = "at most " if self.gate == "reliability" else ""
-        return f"{self.gate} {observed}, needs {side}{self.wanted:{style}}"
+        return f"{gate} {observed}, needs {side}{self.wanted:{style}}"
 
 
 class Merits(Struct, frozen=True):

@@ -105,3 +105,5 @@ class _Account:
             self.scored.append(scored)
             if verdict := self.verdicts.pop((underlying, resolves)):
                 self.record.judge(verdict)
+            if not self.waiting or self.waiting[0][0] > resolves:
+                self.record.note_peak()

@@ -3,6 +3,7 @@
 It holds the open forecasts and a fixed set of sums, so neither its size nor an update grows with its age.
 """
 
+from collections.abc import Iterator
 from datetime import date
 
 from msgspec import Struct, field
@@ -35,39 +36,57 @@ class Forecast(Struct, frozen=True, array_like=True):
 
 
 class Record(Struct):
+    """`restated` has the open restatements that are their author's first word on a close."""
+
     open: dict[int, tuple[Forecast, Bet]] = {}
     evidence: Evidence = field(default_factory=Evidence)
     calibration: Calibration = field(default_factory=Calibration)
     authors: dict[str, Trust] = {}
     verdicts: dict[Verdict, int] = {}
     peak_rung: int = 0
+    restated: dict[int, Forecast] = {}
 
     def register(self, forecast: Forecast) -> None:
-        if forecast.counts and forecast.id not in self.open:
-            self.open[forecast.id] = forecast, self.evidence.place(forecast.p, forecast.q)
+        """Trust belongs to whoever stated the probability, so a restatement moves that, once a close."""
+        if forecast.counts:
+            if forecast.id not in self.open:
+                self.open[forecast.id] = forecast, self.evidence.place(forecast.p, forecast.q)
+        elif not any(
+            (each.author, each.underlying, each.resolves)
+            == (forecast.author, forecast.underlying, forecast.resolves)
+            for each in self.awaited()
+        ):
+            self.restated[forecast.id] = forecast
+
+    def awaited(self) -> Iterator[Forecast]:
+        """The forecasts whose outcome will move a trust."""
+        yield from (forecast for forecast, _ in self.open.values())
+        yield from self.restated.values()
 
     def resolve(self, id: int, held: bool, at: float) -> None:
-        """Does nothing for a restatement, or for a forecast that is already settled."""
-        if id not in self.open:
-            return
-        forecast, bet = self.open.pop(id)
-        self.evidence.settle(bet, 1 / forecast.q if held else 0.0)
-        self.calibration.observe(forecast.p, held)
-        if forecast.author not in self.authors:
-            if len(self.authors) >= MAX_AUTHORS:
-                del self.authors[min(self.authors, key=lambda name: (self.authors[name].at, name))]
-            self.authors[forecast.author] = Trust(at)
-        self.authors[forecast.author].observe(forecast.p, forecast.q, held, at)
-        self._note_peak()
+        """Does nothing for a forecast that is already settled."""
+        if id in self.open:
+            forecast, bet = self.open.pop(id)
+            self.evidence.settle(bet, 1 / forecast.q if held else 0.0)
+            self.calibration.observe(forecast.p, held)
+            self._credit(forecast, held, at)
+        elif id in self.restated:
+            self._credit(self.restated.pop(id), held, at)
 
     def void(self, id: int) -> None:
         """The forecast cannot be scored: hand its stake back."""
+        self.restated.pop(id, None)
         if id in self.open:
             self.evidence.settle(self.open.pop(id)[1], 1.0)
 
     def judge(self, verdict: Verdict) -> None:
         self.verdicts[verdict] = self.verdicts.get(verdict, 0) + 1
-        self._note_peak()
+
+    def note_peak(self) -> None:
+        """Call once all of a close is in: part-way, its winners could show a tier that was never in force."""
+        above = self.peak_rung + 1
+        if above < len(LADDER) and self.evidence.value >= (LADDER[above].evidence or 0):
+            self.peak_rung = max(self.peak_rung, self.merits().rung())
 
     def trust(self, author: str, at: float) -> float:
         return self.authors[author].mean(at) if author in self.authors else UNTESTED
@@ -96,7 +115,9 @@ class Record(Struct):
             needs=tuple(merits.lacks(above)) if above else (),
         )
 
-    def _note_peak(self) -> None:
-        above = self.peak_rung + 1
-        if above < len(LADDER) and self.evidence.value >= (LADDER[above].evidence or 0):
-            self.peak_rung = max(self.peak_rung, self.merits().rung())
+    def _credit(self, forecast: Forecast, held: bool, at: float) -> None:
+        if forecast.author not in self.authors:
+            if len(self.authors) >= MAX_AUTHORS:
+                del self.authors[min(self.authors, key=lambda name: (self.authors[name].at, name))]
+            self.authors[forecast.author] = Trust(at)
+        self.authors[forecast.author].observe(forecast.p, forecast.q, held, at)
