@@ -7,6 +7,7 @@ from tests.trading.market import EXPIRY, MONDAY
 from tests.trading.stage import C100, C105, CALL_DEBIT, CONDOR, LONG_CALL, P95, P100, PUT_CREDIT
 from trdrbot.engine.broker.port import OrderRejected
 from trdrbot.engine.commands import CancelOrder, Close, Flatten
+from trdrbot.engine.terms.market import Quote
 
 FIVE = {P100: -5, P95: 5}
 
@@ -156,3 +157,15 @@ async def test_the_cut_off_alert_goes_with_the_last_short(stage):
     stage.line.mend()
     await stage.ticks(4)
     assert stage.held == {P95: 5} and not stage.book.alerts
+
+
+@pytest.mark.parametrize("ask", [0.01, 0.03])
+async def test_a_close_priced_off_a_bad_quote_that_fills_far_better_is_believed(stage, ask):
+    position = await stage.open()
+    stage.market.prices = {P100: (0.0, ask), P95: (0.0, 0.01)}
+    stage.line.distort(
+        "survey", lambda read: replace(read, quotes=read.quotes | {P100: Quote(1.0, 1.02, stage.clock.now())})
+    )
+    await stage.obey(Close(position.id))
+    await stage.run(0)
+    assert position.fills[-1].price == ask

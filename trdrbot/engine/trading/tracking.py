@@ -7,7 +7,6 @@ from trdrbot.engine.broker.port import Broker, BrokerError, OrderRejected
 from trdrbot.engine.events.orders import OrderFilled, OrderMoved, ResendRefused
 from trdrbot.engine.ledger import Ledger
 from trdrbot.engine.terms.orders import NEXT_STATES, BrokerOrder, OrderState
-from trdrbot.engine.terms.prices import mid_and_natural
 from trdrbot.engine.terms.sessions import next_session
 from trdrbot.engine.terms.text import one_line
 from trdrbot.engine.trading.closing import hold_thesis
@@ -116,15 +115,17 @@ class Tracker:
             self._move(intent, heard.state, heard.id, heard.reason)
 
     def _credible(self, intent: Intent, price: float) -> float:
-        """A limit order cannot fill above its limit. One far below, or with the wrong sign, is a unit error."""
-        order = intent.order
-        assert order
-        limit = order.request.limit
-        mid, natural = mid_and_natural(intent.legs, order.quotes)
+        """A limit order cannot fill above its limit. One far below it is believed, since the limit may have come
+        from a bad quote, unless the wrong sign or a factor of 100 explains it."""
+        assert intent.order
+        limit = intent.order.request.limit
         # A single leg's limit is rounded to its tick, of up to ten cents.
-        above = not -1e6 < price <= limit + 0.1001
-        hundredfold = abs(limit) >= 0.2 and not 1 / 20 < price / limit < 20
-        if not above and not (hundredfold and abs(price - mid) > 2 * (natural - mid)):
+        highest = limit + 0.1001
+        # Closing for a cent or two is routine, whatever was offered.
+        routine = not intent.ticket and price == round(price, 2)
+        meant = (-price, price / 100) if routine else (-price, price / 100, price * 100)
+        misreported = abs(limit) >= 0.2 and any(limit - abs(limit) / 2 <= each <= highest for each in meant)
+        if -1e6 < price <= highest and not misreported:
             return price
         self._ledger.alert(
             f"price/{intent.position}",
