@@ -154,8 +154,6 @@ def open_console(
     mouse: bool = True,
 ) -> None:
     """Returns when the operator quits or the engine ends. A crash is reported, and exits with status 1."""
-    # A redraw or a seek makes thousands of short-lived objects, and few cycles.
-    gc.set_threshold(20_000)
     link = Link(journal, engine, venue)
     link.read_last_book()
     console = Console(link, start_in_replay or engine is None)

@@ -1,9 +1,11 @@
 """Hostile text, crashes, poor terminals and what crosses the link."""
 
 import asyncio
+import gc
 import json
 import subprocess
 import sys
+import weakref
 
 import pytest
 from hypothesis import given
@@ -116,6 +118,18 @@ async def test_an_unchanged_book_repaints_nothing_and_a_new_mark_only_its_line(c
         await seat.until(lambda: painted)
         [[region]] = painted
         assert region.height == 1 and region.width < 100
+
+
+async def test_a_screen_that_was_left_is_let_go(console):
+    async with console() as seat:
+        left = []
+        for key in "wtrs":
+            await seat.press(key)
+            left.append(weakref.ref(seat.app.screen))
+            await seat.press("escape")
+        await seat.press("?", "escape")
+        gc.collect()
+        assert [screen() for screen in left] == [None] * 4
 
 
 def test_the_first_paint_needs_no_slow_library():
