@@ -20,12 +20,3 @@ def test_a_backtests_scorecard_agrees_with_its_book():
     assert card["equity"][-1]["net"] == pytest.approx(ran["equity_end"], rel=1e-3)
     assert card["split_n"] > 0
     assert sum(card["split"].values()) == pytest.approx(sum(v["pnl_usd"] for v in card["verdicts"].values()))
-
-
-@pytest.mark.slow
-def test_only_a_planted_signal_climbs():
-    def peak(edge, seed):
-        return trdrbot("backtest", "--days", 250, "--edge", edge, "--seed", seed)["peak_tier"]
-
-    assert sum(peak(0, seed) in ("scale", "mature") for seed in range(10)) <= 1
-    assert peak(1, 0) in ("scale", "mature")

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def study(
-    runs: Annotated[int, typer.Option(min=1, max=100_000, help="Runs of each agent.")] = 200,
+    runs: Annotated[int, typer.Option(min=1, max=100_000, help="Runs of each agent.")] = 100,
     days: Annotated[int, typer.Option(min=1, max=10_000, help="Trading days in a run.")] = 250,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same table.")] = 0,
     workers: Annotated[
@@ -41,6 +41,8 @@ def study(
 
 
 def _show(found: "Findings") -> None:
+    from trdrbot.engine.scoring.estimates import share
+
     rows, leaving = [], []
     for agent in found.agents:
         for policy in agent.policies:
@@ -66,5 +68,7 @@ def _show(found: "Findings") -> None:
         "\nScale and Mature are the shares of runs that ever earned the tier. Days (to mature), growth, "
         "worst fall from a peak and final trust are medians; - means that most runs never got there.",
     )
+    rare = share(round(found.runs / 20), found.runs)
+    show(f"With this many runs, a share of {rare.value:.0%} could be {rare.low:.1%} to {rare.high:.1%}.")
     if leaving:
         show(f"Once skill ends, mature is lost in a median of {', '.join(leaving)}.")
