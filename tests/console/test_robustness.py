@@ -125,11 +125,11 @@ async def test_a_screen_that_was_left_is_let_go(console):
         left = []
         for key in "wtrs":
             await seat.press(key)
-            left.append(weakref.ref(seat.app.screen))
+            left += [weakref.ref(seat.app.screen), weakref.ref(seat.app.focused._styles_cache)]
             await seat.press("escape")
         await seat.press("?", "escape")
         gc.collect()
-        assert [screen() for screen in left] == [None] * 4
+        assert [each() for each in left] == [None] * 8
 
 
 def test_the_first_paint_needs_no_slow_library():

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import ClassVar, TypeVar
 
+from textual._styles_cache import StylesCache
 from textual.actions import parse
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -90,6 +91,8 @@ class Frame(Screen[None], inherit_bindings=False):
         self.query_one(TooSmall).display = event.size.width < LEAST_COLUMNS or event.size.height < LEAST_ROWS
 
     def on_screen_resume(self) -> None:
+        # Textual memoises a method of each widget's line cache, which keeps the lines of a thousand dead widgets.
+        StylesCache.get_inner_outer.cache_clear()
         self.follow()
 
     def follow(self) -> None:
