@@ -1,5 +1,6 @@
 """`trdrbot import`: check vendor files and say what they hold."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 from trdrbot.commands import vendor_options as vendor
 from trdrbot.commands.common import AsJson, print_json, show
+from trdrbot.engine.terms.text import one_line
 
 if TYPE_CHECKING:
     from trdrbot.engine.feeds.vendor.summary import Summary
@@ -22,14 +24,21 @@ def import_files(
     as_json: AsJson = False,
 ) -> None:
     """Check and summarise vendor files. Nothing is copied: other commands read them where they lie."""
+    from msgspec.structs import asdict
+
     from trdrbot.engine.feeds.vendor.reader import read_tape
     from trdrbot.engine.feeds.vendor.summary import summarise
 
-    summary = summarise(read_tape(paths, vendor.hints_from(columns, spot, date, underlying, day_first)))
+    hints = vendor.hints_from(columns, spot, date, underlying, day_first)
+    incomplete: list[str] = []
+    summary = summarise(read_tape(paths, hints, incomplete))
     if as_json:
-        print_json(summary)
-    else:
-        show(*_lines(summary))
+        return print_json(asdict(summary) | {"incomplete": incomplete})
+    show(*_lines(summary))
+    if incomplete:
+        print("\nNot read. Other commands refuse the folder until these are completed or moved:")
+        print(*(f"  {one_line(problem, 600)}" for problem in incomplete), sep="\n")
+    return None
 
 
 def _lines(summary: "Summary") -> list[str]:
@@ -40,7 +49,13 @@ def _lines(summary: "Summary") -> list[str]:
         pace = "one snapshot a day" if summary.daily else "intraday"
         lines.append(f"Days: {summary.days:,}, {summary.first_day} to {summary.last_day}, {pace}")
     if summary.missing_days:
-        lines.append(f"Sessions with no quotes: {_some([str(day) for day in summary.missing_days])}")
+        lines.append(f"Sessions with no quotes: {_some(summary.missing_days)}")
+    if summary.closed_days:
+        lines.append(f"Quoted while the market was closed: {_some(summary.closed_days)}")
+    if not summary.quotes and "zero ask" in summary.skipped:
+        lines.append(
+            "Nothing is offered for sale, as in a file saved after hours. Save it during the session."
+        )
     if summary.days_without_spot:
         lines.append(f"Days with no spot: {summary.days_without_spot:,}; pass --spot or --column spot=NAME")
     if summary.morning_settled:
@@ -48,5 +63,7 @@ def _lines(summary: "Summary") -> list[str]:
     return lines
 
 
-def _some(items: list[str], most: int = 10) -> str:
-    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
+def _some(items: Sequence[object], most: int = 10) -> str:
+    return ", ".join(map(str, items[:most])) + (
+        f" and {len(items) - most:,} more" if len(items) > most else ""
+    )
