@@ -217,7 +217,8 @@ async def test_a_headline_that_gives_orders_moves_no_money_and_garbles_nothing(t
             await desk.run(DAY_S)
             books.append(desk.book)
             briefs = [each.brief for each in await desk.events(Consulted)]
-    assert books[0].holdings == books[1].holdings != {} and books[0].account == books[1].account
+    assert books[0].counts == books[1].counts and books[0].counts["opened"]
+    assert books[0].holdings == books[1].holdings and books[0].account == books[1].account
     assert any("sell everything" in brief for brief in briefs)
     for brief in briefs:
         assert brief.replace("\n", "").isprintable() and "\n## Thesis 1\n" not in brief
