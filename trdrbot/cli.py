@@ -46,10 +46,7 @@ def build(arguments: list[str]) -> typer.Typer:
         app.callback(invoke_without_command=True)(import_module("trdrbot.commands.console").console)
     for name, module in COMMANDS.items():
         if name == wanted or (not wanted and arguments):
-            try:
-                found = import_module(f"trdrbot.commands.{module}")
-            except ModuleNotFoundError:
-                continue
+            found = import_module(f"trdrbot.commands.{module}")
             app.command(name)(getattr(found, name if name != "import" else module))
     return app
 

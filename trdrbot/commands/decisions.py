@@ -40,5 +40,8 @@ def decisions(
     elif not found:
         show("No decisions yet.")
     else:
-        rows = ((d.id, when(d.at), d.underlying, d.outcome, d.by, d.reason) for d in found)
+        rows = (
+            (d.id, when(d.at)[5:], d.underlying, d.outcome, d.by.removeprefix("trader/"), d.reason)
+            for d in found
+        )
         show(table("#>|New York|Symbol|Outcome|By|Reason", rows))

@@ -18,12 +18,14 @@ def health(journal: JournalPath = None, broker: WhichBroker = None, as_json: AsJ
     if as_json:
         print_json({"ok": not bad, "venue": book.venue, "subsystems": subsystems})
     else:
-        rows = (
-            (s.name, s.state, s.runs, f"{s.offered} → {s.produced}", when(s.last_output)) for s in subsystems
-        )
+        # Thirty gates that pass would bury the rest; --json lists each.
+        gates = [each for each in subsystems if each.name.startswith("gate/") and each not in bad]
+        listed = (each for each in subsystems if each not in gates)
+        rows = ((s.name, s.state, s.runs, f"{s.offered} → {s.produced}", when(s.last_output)) for s in listed)
         show(
             f"{book.venue.upper()}: {len(bad) or 'nothing'} to look at",
             table("Subsystem|State|Runs>|In → out>|Last output", rows),
+            f"{len(gates)} gates are ok.",
         )
         show(*(f"\n{each.name} is {each.state}: {each.cause}\n{each.advice}" for each in bad))
     raise typer.Exit(1 if bad else 0)

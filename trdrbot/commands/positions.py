@@ -36,7 +36,7 @@ def _show(book: "Book") -> None:
         leaving = f"CLOSING: {p.closing}" if p.closing else f"{nearest.reason} {nearest.rule}"
         held = f"{p.whole_lots if p.intact else 'part of'} {p.underlying} {p.name}"
         rows.append((p.id, held, f"{p.expiry:%d %b}", f"{p.pnl_usd:+,.0f}", usd(p.risk_usd), leaving))
-    show(table("#>|Position|Expiry|P&L>|Risk>|Nearest exit", rows) if rows else "No open positions.")
+    show(table("#>|Position~|Expiry|P&L>|Risk>|Nearest exit", rows) if rows else "No open positions.")
     for intent in book.intents.values():
         order = (
             f"{intent.order.state} at {net_price(intent.order.request.limit)}"

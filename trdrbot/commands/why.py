@@ -56,7 +56,7 @@ def _telling(story: "Story", brief: bool) -> Iterator["RenderableType"]:
     yield f"#{decision.id} {decision.underlying} {decision.outcome.upper()} by {said_no(decision)}, {when(decision.at)}"
     yield plain(decision.reason)
     if decision.refusal and decision.refusal.would_flip:
-        yield f"Would flip if: {decision.refusal.would_flip}"
+        yield plain(f"Would flip if: {decision.refusal.would_flip}")
     yield (
         f"\nThesis ({stated.author}): {stated.claim} on {stated.expiry}, {stated.probability:.0%} against the "
         f"market's {thesis.market_probability:.0%}. Wrong if {stated.invalidation}."
@@ -65,19 +65,18 @@ def _telling(story: "Story", brief: bool) -> Iterator["RenderableType"]:
     if decision.words and decision.words != decision.reason:
         yield plain(f'Trader ({decision.by}, unverified): "{decision.words}"')
     if decision.gates:
-        yield ""
         rows = ((g.gate, "ok" if g.passed else "STOP", g.observed, g.limit) for g in decision.gates)
-        yield table("Gate||Observed|Limit", rows)
+        yield from ("", table("Gate||Observed|Limit", rows))
     if story.weighed and story.weighed.weighing and (candidates := story.weighed.weighing.candidates):
         yield "\nDollars a lot. Cost and max loss are facts; P(profit) and EV are models, with the market's beside."
-        yield table("Candidate|Cost>|Max loss>|P(profit)>|EV>|Size", map(_candidate, candidates))
+        yield table("Candidate~|Cost>|Max loss>|P(profit)>|EV>|Size", map(_candidate, candidates))
     yield "\nAfterwards"
     if story.later_spot:
         at, price = story.later_spot
         yield f"{decision.underlying} was {price:,.2f} ({price / thesis.spot - 1:+.1%}) at {when(at)}."
     if story.afterwards:
         yield table("New York||", ((when(line.at), line.topic, line.text) for line in story.afterwards))
-    if not story.resolved and stated.expiry:
+    if not any(line.topic == "horizon" for line in story.afterwards):
         yield f"The thesis is scored on the close of {stated.expiry}, traded or not."
     if brief and story.consulted:
         yield plain(
@@ -91,5 +90,5 @@ def _candidate(candidate: "Candidate") -> tuple[str, ...]:
     odds = ("", "")
     if ours and market:
         odds = (f"{ours.p_profit:.0%} ({market.p_profit:.0%})", f"{ours.ev:+,.0f} ({market.ev:+,.0f})")
-    size = f"no: {candidate.refused.gate}" if candidate.refused else f"{candidate.contracts} lots"
+    size = f"no: {candidate.refused.gate}" if candidate.refused else f"×{candidate.contracts}"
     return (candidate.name, *priced, *odds, size)

@@ -1,7 +1,7 @@
 """Tables and figures for the command line."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from trdrbot.engine.terms.sessions import exchange_time
 from trdrbot.engine.terms.text import plain
@@ -11,14 +11,16 @@ if TYPE_CHECKING:
 
 
 def table(headings: str, rows: Iterable[Iterable[object]]) -> "Table":
-    """Headings are separated by `|`. One that ends in `>` is a figure, set to the right; the last may wrap."""
+    """Headings are separated by `|`. One ending in `>` is a figure, set to the right. Only the one ending
+    in `~`, or else the last, may wrap."""
     from rich.table import Table
     from rich.text import Text
 
     made, names = Table(box=None, pad_edge=False, header_style="bold"), headings.split("|")
-    for name in names:
-        last = name is names[-1]
-        made.add_column(name.rstrip(">"), justify="right" if name.endswith(">") else "left", no_wrap=not last)
+    wraps = next((index for index, name in enumerate(names) if name.endswith("~")), len(names) - 1)
+    for index, name in enumerate(names):
+        justify: Literal["left", "right"] = "right" if name.endswith(">") else "left"
+        made.add_column(name.rstrip(">~"), justify=justify, no_wrap=index != wraps, overflow="fold")
     for row in rows:
         made.add_row(*(Text(plain(str(cell))) for cell in row))
     return made

@@ -19,8 +19,11 @@ DESK_LATE_AFTER_S = 20 * MINUTE_S
 CARE: dict[str, tuple[int, str]] = {
     "reconciler": (3, "Compare `trdrbot positions` with the broker's app, and run `trdrbot doctor`."),
     "exits": (3, "No quotes are reaching the exit rules. Run `trdrbot doctor`, and watch positions by hand."),
+    "decide timer": (1, "A cycle is stuck, most likely on a model or feed. Exits are unaffected."),
     "scorer": (8, "An official close is missing. In a backtest, add daily bars with --bars."),
     "source": (5, "See what it rejects with `trdrbot sources`, and check its feeds."),
+    # A quiet hour on the wire is normal; a whole session is not.
+    "feed/news": (26, "Run `trdrbot doctor` to check the broker's news."),
     "feed": (5, "Run `trdrbot doctor`. Switch the feed off in the settings if it has changed."),
     "seat": (5, "Run `trdrbot doctor` to check the key and the model, and `trdrbot usage` for the budget."),
     "prompt cache": (5, "Calls are paying full price: the prompt may be too short for this model to cache."),
@@ -46,6 +49,10 @@ class Subsystem(Struct, frozen=True):
 def assess(book: Book, now: float) -> list[Subsystem]:
     """Worst first. A simulation's `now` is the book's own time."""
     found = [_subsystem(book, name, pulse, now) for name, pulse in book.pulses.items()]
+    # A cycle that hangs records nothing, so only its timer can tell.
+    if book.ticks and "decide cycle" not in book.alerts:
+        timer = Pulse(due_by=book.desk.next_cycle_at or book.began_at)
+        found += [each for each in [_subsystem(book, "decide timer", timer, now)] if each.state == "LATE"]
     for key, alert in book.alerts.items():
         if key not in book.pulses:
             advice = "This clears by itself once the cause is gone."
@@ -55,7 +62,7 @@ def assess(book: Book, now: float) -> list[Subsystem]:
 
 
 def _subsystem(book: Book, name: str, pulse: Pulse, now: float) -> Subsystem:
-    patience, advice = CARE.get(name.partition("/")[0], _OTHERWISE)
+    patience, advice = CARE.get(name) or CARE.get(name.partition("/")[0], _OTHERWISE)
     grace_s = LATE_AFTER_S if name in ("reconciler", "exits") else DESK_LATE_AFTER_S
     # An engine that was stopped with nothing open owes nobody a run, and nor does a market with no quotes.
     owed = bool(book.running or book.positions or book.intents) and not book.daily

@@ -1,5 +1,6 @@
 """Reading a journal: its events, and the book as of any of them."""
 
+import os
 import sqlite3
 import zlib
 from collections.abc import AsyncIterator, Iterable
@@ -140,7 +141,9 @@ async def read_journal(path: Path, *, allow_empty: bool = False) -> AsyncIterato
     """Safe beside a running engine."""
     if not path.is_file():
         raise BadInput(f"no journal at {path}: run trdrbot or a backtest first")
-    async with connected(path, "ro") as db:
+    # SQLite cannot read a WAL file without making an index beside it, unless told that nobody is writing.
+    frozen = not os.access(path.parent, os.W_OK) and not path.with_name(f"{path.name}-wal").exists()
+    async with connected(path, "ro&immutable=1" if frozen else "ro") as db:
         journal = Journal(path, db)
         if not await journal.format() and not allow_empty:
             raise BadInput(f"{path} is an empty journal")

@@ -10,6 +10,7 @@ import aiosqlite
 import msgspec
 
 from trdrbot.engine.book.state import Book
+from trdrbot.engine.events.base import fold
 from trdrbot.engine.ledger import JournalError, Row
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.store.journal import BOOK_SHAPE, Journal, connected
@@ -19,6 +20,10 @@ from trdrbot.store.schema import APPLICATION_ID, MIGRATIONS
 CHECKPOINT_EVERY = 1500
 _KEEP_NOTE = "INSERT OR REPLACE INTO notes VALUES (?, ?)"
 _KEEP_CHECKPOINT = "INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?)"
+
+
+def _packed(book: Book) -> bytes:
+    return zlib.compress(msgspec.json.encode(book), 1)
 
 
 class JournalWriter(Journal):
@@ -44,7 +49,18 @@ class JournalWriter(Journal):
             await self.db.execute("DELETE FROM checkpoints WHERE shape <> ?", (BOOK_SHAPE,))
         except sqlite3.Error as error:
             raise BadInput(f"cannot write the journal {self.path}: {error}") from None
-        [(self._checkpointed,)] = await self.rows("SELECT coalesce(max(seq), 0) FROM checkpoints")
+
+    async def resume(self) -> Book:
+        """The present book. Checkpoints that an upgrade dropped are stored again on the way to it."""
+        book = await self.checkpoint(await self.last_seq()) or Book()
+        self._checkpointed = book.seq
+        async for stored in self.events(book.seq):
+            fold(book, *stored)
+            if book.seq - self._checkpointed >= 2 * CHECKPOINT_EVERY:
+                self._checkpointed = book.seq
+                with suppress(sqlite3.Error):  # only a short cut, so a full disk must not stop the start
+                    await self.db.execute(_KEEP_CHECKPOINT, (book.seq, BOOK_SHAPE, _packed(book)))
+        return book
 
     async def keep_note(self, name: str, value: bytes) -> None:
         await self.db.execute(_KEEP_NOTE, (name, value))
@@ -53,7 +69,7 @@ class JournalWriter(Journal):
         seq, reserve = book.seq, self.reserve
         notes = [(name, save()) for name, save in self.companions.items()]
         due = seq - self._checkpointed >= CHECKPOINT_EVERY
-        checkpoint = zlib.compress(msgspec.json.encode(book), 1) if due else None
+        checkpoint = _packed(book) if due else None
         while error := await self._store(rows, notes, checkpoint):
             if not (reserve and reserve.release()):
                 raise JournalError(f"cannot write the journal: {error}")

@@ -107,7 +107,7 @@ async def open_engine(plan: Plan, settings: Settings, keys: Keys | None = None) 
             write_journal(plan.journal, survive_power_loss=not plan.simulated)
         )
         await claim(journal, "kind of desk", plan.venue)
-        book = await journal.book()
+        book = await journal.resume()
         if plan.simulated:
             await claim(journal, "market", recipe.fingerprint())
             await journal.keep_note("recipe", json.encode(recipe))

@@ -1,0 +1,77 @@
+import subprocess
+import sys
+
+import pytest
+
+from trdrbot.cli import COMMANDS
+
+
+def test_decisions_and_why_agree_on_every_decision(journal, trdrbot):
+    listed = trdrbot.json("decisions", "--journal", journal)["decisions"]
+    assert [each["id"] for each in listed] == list(range(1, len(listed) + 1))
+    assert {"traded", "declined"} <= {each["outcome"] for each in listed}
+    for each in listed:
+        told = trdrbot.json("why", each["id"], "--journal", journal)
+        assert (told["outcome"], told["reason"]) == (each["outcome"], each["reason"])
+        assert "rule-based" in told["decided_by"] or told["outcome"] == "refused"
+        stopped = [gate["gate"] for gate in told["gates"] if not gate["passed"]]
+        assert bool(stopped) == (told["outcome"] == "refused")
+
+
+def test_why_tells_a_trade_from_its_thesis_to_its_verdict(journal, trdrbot):
+    first = trdrbot.json("decisions", "--outcome", "traded", "--journal", journal)["decisions"][0]
+    assert trdrbot("why", first["id"], "--brief", "--journal", journal) == 0
+    for part in ("TRADED", "Wrong if", "position cap", "P(profit)", "filled at", "verdict", "Brief"):
+        assert part in trdrbot.out
+    assert "…" not in trdrbot.out
+
+
+def test_the_last_few_decisions_can_be_listed(journal, trdrbot):
+    everything = trdrbot.json("decisions", "--journal", journal)["decisions"]
+    assert trdrbot.json("decisions", "--last", 3, "--journal", journal)["decisions"] == everything[-3:]
+
+
+def test_positions_add_up_to_the_risk_shown(journal, trdrbot):
+    book = trdrbot.json("positions", "--journal", journal)
+    assert book["positions"]
+    assert book["risk_usd"] == pytest.approx(sum(each["risk_usd"] for each in book["positions"]), abs=0.05)
+    assert trdrbot("positions", "--journal", journal) == 0
+    assert all(each["underlying"] in trdrbot.out for each in book["positions"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (["why", 9999], "#9999"),
+        (["why", 10**30], "no decision"),
+        (["why", "seven"], "ID"),
+        (["decisions", "--outcome", "won"], "won"),
+        (["decisions", "--colour"], "--colour"),
+    ],
+)
+def test_a_slip_gets_one_line_that_names_it(journal, trdrbot, arguments, named):
+    assert named in trdrbot.refusal(*arguments, "--journal", journal)
+
+
+def test_a_missing_journal_or_command_is_named(trdrbot):
+    assert "no journal" in trdrbot.refusal("health")
+    assert "helth" in trdrbot.refusal("helth")
+
+
+def test_help_lists_every_command_and_each_has_its_own(trdrbot):
+    assert trdrbot("--help") == 0
+    listed = trdrbot.out
+    for name in COMMANDS:
+        assert f"\n  {name} " in listed
+        assert trdrbot(name, "--help") == 0
+
+
+@pytest.mark.parametrize("command", [["--help"], ["health"], ["positions"], ["why", "1"], ["decisions"]])
+def test_quick_commands_load_nothing_slow(journal, command):
+    arguments = command + ["--journal", str(journal)] * (command != ["--help"])
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "trdrbot", *arguments], capture_output=True, text=True
+    )
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert done.returncode == 0 and "typer" in loaded
+    assert not loaded & {"numpy", "scipy", "textual", "anthropic", "mcp", "duckdb"}
