@@ -130,3 +130,19 @@ async def test_shares_that_may_be_an_assignment_are_not_foreign(stage):
     stage.show_holdings({P100: -3, P95: 5, "XYZ": 100})
     await stage.ticks(3)
     assert not stage.book.foreign and "mismatch" in stage.book.alerts
+
+
+async def test_shares_called_away_from_a_busy_position_are_not_booked_to_another(stage):
+    puts, calls = await stage.open(), await stage.open(CALL_CREDIT)
+    stage.line.fail("submit")
+    stage.line.fail("order")
+    await stage.obey(Close(calls.id))
+    await stage.run(0)
+    stage.exchange.assign(P100, 2)
+    stage.exchange.assign(C100, 2)
+    await stage.ticks(8)
+    assert puts.holdings["XYZ"] == 200
+    stage.line.mend()
+    await stage.ticks(12)
+    assert not stage.held
+    assert stage.book.performance.realised_usd == pytest.approx(stage.exchange.ledger().cash - 500_000)

@@ -48,14 +48,22 @@ class Departures:
         self._assigned_together(positions)
         for missing in self._missing_options(positions):
             await self._infer(*missing)
+        for position, contract, change in self._missing_options(positions) if overdue else ():
+            self._write_off(position, contract.symbol, change)
+        # That goes for a position with an order out, too: the shares that it delivered are not another's loss.
+        everyone = list(self._ledger.book.positions.values())
+        unsettled = {position.underlying for position, _, _ in self._missing_options(everyone)}
         for position in positions:
-            if not any(map(contract_of, self._missing(position))):
-                self._from_activities(position, position.underlying)
-            for symbol, change in self._missing(position).items() if overdue else ():
-                self._ledger.record(HoldingChanged(position.id, symbol, change, None, "vanished"))
-                text = f"#{position.id} lost {symbol} with no trace: check the account, then resume"
-                self._ledger.alert("vanished", text)
+            if (name := position.underlying) not in unsettled:
+                self._from_activities(position, name)
+                if overdue and (change := self._missing(position).get(name)):
+                    self._write_off(position, name, change)
         self._net_shares()
+
+    def _write_off(self, position: Position, symbol: str, change: int) -> None:
+        self._ledger.record(HoldingChanged(position.id, symbol, change, None, "vanished"))
+        text = f"#{position.id} lost {symbol} with no trace: check the account, then resume"
+        self._ledger.alert("vanished", text)
 
     def _net_shares(self) -> None:
         """The broker nets one position's long shares with another's short, leaving neither any to trade."""
