@@ -8,6 +8,7 @@ from msgspec import structs
 
 from tests.backtests.recordings import recording
 from tests.backtests.running import ask, events, fills, natural, raw_events, run
+from tests.vendor.samples import CHAIN, write
 from trdrbot.engine.events.positions import PositionClosed
 from trdrbot.engine.events.scoring import ThesisResolved
 from trdrbot.engine.events.ticks import Ticked
@@ -119,3 +120,9 @@ def test_a_backtest_earns_no_size_anywhere_else(venue, month, monkeypatch):
     with pytest.raises(BadInput, match="backtest"):
         asyncio.run(open_as_another())
     assert raw_events(journal) == before
+
+
+def test_a_run_with_no_decisions_says_why(trdrbot, tmp_path):
+    thin = write(tmp_path, CHAIN)
+    result = trdrbot.json("backtest", thin)
+    assert (result["decisions"], result["dropped"]) == (0, 1) and "too thin" in result["dropped_for"]

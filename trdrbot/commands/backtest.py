@@ -16,6 +16,7 @@ from trdrbot.commands import desk_options as desk
 from trdrbot.commands import vendor_options as vendor
 from trdrbot.commands.common import AsJson, print_json, show
 from trdrbot.commands.wording import table, usd
+from trdrbot.engine.terms.text import one_line
 
 if TYPE_CHECKING:
     from trdrbot.wiring.plan import Recipe
@@ -102,6 +103,11 @@ def _lines(result: "Result") -> Iterator[tuple[str, str]]:
         f"Buy and hold {percent(result.buy_and_hold, '+.2%')}. "
         f"Worst drawdown {percent(result.max_drawdown, '.2%')}.",
     )
+    if result.dropped_for:
+        yield (
+            "Ideas",
+            f"{result.dropped:,} dropped before a decision, most often: {one_line(result.dropped_for)}.",
+        )
     yield (
         "Decisions",
         f"{result.decisions:,}: {result.traded:,} traded, {result.declined:,} declined, "

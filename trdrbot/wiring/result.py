@@ -1,10 +1,12 @@
 """What a backtest came to."""
 
+from collections import Counter
 from datetime import date
 from typing import TYPE_CHECKING, cast
 
 from trdrbot.engine.book.state import Book
 from trdrbot.engine.desk.models.endpoint import knowledge_cutoff
+from trdrbot.engine.events.desk import ProposalDropped
 from trdrbot.engine.scorer.horizon import is_due
 from trdrbot.engine.terms.sessions import Session, sessions_between
 from trdrbot.engine.timetable import Timetable
@@ -20,7 +22,10 @@ _COUNTED = ("decisions", "traded", "declined", "refused", "failed", "opened", "c
 
 
 class Result(Conditions, frozen=True, kw_only=True):
-    """`gain`, `buy_and_hold` and `max_drawdown` are fractions. `equity_end` has open positions at mid."""
+    """`gain`, `buy_and_hold` and `max_drawdown` are fractions. `equity_end` has open positions at mid.
+
+    `dropped` counts the ideas that never became theses, and `dropped_for` gives their commonest reason.
+    """
 
     journal: str
     first_day: date
@@ -28,6 +33,8 @@ class Result(Conditions, frozen=True, kw_only=True):
     ticks: int
     ticks_per_second: float
     resumed: bool
+    dropped: int
+    dropped_for: str | None
     decisions: int
     traded: int
     declined: int
@@ -64,6 +71,7 @@ async def result_of(
     recorded = cast("RecordedMarket", market) if recipe.data else None
     first_day, last_day = sessions[0].day, sessions[-1].day
     hindsight = {model: knowledge_cutoff(model) for model in book.desk.hindsight}
+    dropped = Counter(stored.event.reason for stored in await journal.of_kind(ProposalDropped))
     return Result(
         journal=str(journal.path),
         first_day=first_day,
@@ -71,6 +79,8 @@ async def result_of(
         ticks=book.ticks,
         ticks_per_second=round(ticks_per_second, 1),
         resumed=resumed,
+        dropped=dropped.total(),
+        dropped_for=max(dropped, key=dropped.__getitem__, default=None),
         still_open=len(book.positions),
         equity_start=recipe.cash,
         equity_end=round(book.account.equity, 2) if book.account else None,
