@@ -75,3 +75,18 @@ def test_quick_commands_load_nothing_slow(journal, command):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "typer" in loaded
     assert not loaded & {"numpy", "scipy", "textual", "anthropic", "mcp", "duckdb"}
+
+
+def test_one_session_has_no_buy_and_hold_return(trdrbot):
+    trdrbot.json("backtest", "--days", 1)
+    assert trdrbot.json("scorecard")["returns"]["buy_and_hold"] is None
+
+
+def test_the_option_that_an_ambiguous_log_asks_for_settles_it(trdrbot, tmp_path):
+    log = tmp_path / "log.csv"
+    log.write_text(
+        "forecaster,underlying,made,resolves,probability,market_probability,held,pnl\n"
+        "trend,SPY,01/02/2027,05/02/2027,0.6,0.5,1,\n"
+    )
+    assert "--day-first" in trdrbot.refusal("scorecard", "--forecasts", log)
+    assert trdrbot.json("scorecard", "--forecasts", log, "--day-first")["forecasters"][0]["resolved"] == 1

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from trdrbot.commands.common import AsJson, JournalPath, WhichBroker, ask_journal, print_json, show
+from trdrbot.commands.vendor_options import DayFirst
 from trdrbot.engine.terms.refusal import BadInput
 
 
@@ -19,6 +20,7 @@ def scorecard(
             show_default=False,
         ),
     ] = None,
+    day_first: DayFirst = None,
     journal: JournalPath = None,
     broker: WhichBroker = None,
     as_json: AsJson = False,
@@ -36,5 +38,5 @@ def scorecard(
     from trdrbot.engine.feeds.vendor.forecasts import read_forecast_log
     from trdrbot.engine.scoring.log import score_log
 
-    scored = score_log(read_forecast_log(forecasts))
+    scored = score_log(read_forecast_log(forecasts, day_first))
     return print_json({"forecasters": scored}) if as_json else show(*scorecard_text.of_log(scored))

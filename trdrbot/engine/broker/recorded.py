@@ -27,7 +27,7 @@ from trdrbot.engine.terms.chain import Chain
 from trdrbot.engine.terms.contracts import contract_of
 from trdrbot.engine.terms.market import Bar, CorporateAction, Feed, Headline, Quote, Spot
 from trdrbot.engine.terms.refusal import BadInput
-from trdrbot.engine.terms.sessions import day_of, last_session_by, next_session, session_on
+from trdrbot.engine.terms.sessions import ONE_DAY, day_of, last_session_by, moment, next_session, session_on
 
 T = TypeVar("T")
 # One symbol's day: its stamps, and its price before the first and at each, None where there was no usable one.
@@ -66,7 +66,8 @@ class RecordedMarket:
         self.underlyings = tuple(closes)
         self.daily = tape.daily
         self.skipped = dict(+skipped)
-        self._tape, self._headlines = tape, headlines
+        self._tape = tape
+        self._headlines = sorted(map(self._after_quotes, headlines), key=lambda each: each.at)
         self._series = {s[:2]: s for s in tape.series if s[0] in closes and _is_offered(s[2])}
         self._roots = {root: underlying for underlying, _, root in self._series.values()}
         days = sorted({day for name, day in tape.spots if name in closes and session_on(day)})
@@ -157,6 +158,15 @@ class RecordedMarket:
         if not self.daily:
             return day, at
         return day, math.inf if shown_at(day) <= at < session.closes else -math.inf
+
+    def _after_quotes(self, headline: Headline) -> Headline:
+        """An early snapshot is shown as fresh later on. News from in between would beat its prices."""
+        day = day_of(headline.at)
+        if self.daily and headline.at <= shown_at(day):
+            stamps = self._tape.at[self._tape.rows(day)]
+            if len(stamps) and stamps.min() < headline.at:
+                return msgspec.structs.replace(headline, at=moment(day + ONE_DAY))
+        return headline
 
     def _turn_to(self, at: float) -> None:
         """A tick asks about one moment many times, and about one day's contracts all day."""

@@ -53,5 +53,6 @@ def equity_curve(days: Iterable[Day]) -> tuple[tuple[EquityPoint, ...], Returns]
         points.append(EquityPoint(day.day, opening * growth, opening * net, holding, 1 - net / peak))
     if not points:
         return (), Returns()
-    held = last_close / first_close - 1 if first_close and last_close else None
+    closes = sum(point.buy_and_hold is not None for point in points)
+    held = last_close / first_close - 1 if first_close and last_close and closes > 1 else None
     return tuple(points), Returns(len(points), growth - 1, net - 1, held, max(p.drawdown for p in points))
