@@ -1,4 +1,6 @@
 import asyncio
+from datetime import date
+from types import SimpleNamespace
 
 import pytest
 from msgspec import json
@@ -9,6 +11,8 @@ from trdrbot.engine.broker.practice import headlines
 from trdrbot.engine.broker.practice.generated import GeneratedMarket
 from trdrbot.engine.broker.recorded import RecordedMarket
 from trdrbot.engine.desk.house.reading import tone
+from trdrbot.engine.desk.library import Library
+from trdrbot.engine.desk.settings import DeskSettings
 from trdrbot.engine.events.deciding import Weighed
 from trdrbot.engine.events.desk import Consulted, Reviewed
 from trdrbot.engine.events.scoring import PositionJudged
@@ -79,6 +83,28 @@ async def test_luck_teaches_no_lesson(tmp_path):
         assert "reviewer" not in {each.seat for each in await desk.events(Consulted)}
     [page] = (tmp_path / "wiki" / "post-mortems").iterdir()
     assert "Luck teaches no lesson" in page.read_text() and not desk.book.desk.lessons
+
+
+async def test_a_trade_that_the_scorer_cannot_score_teaches_nothing(desk):
+    position = await hold(desk)
+    desk.engine.floor.close(position.id, "operator", "")
+    await desk.run(HOUR_S)
+    position.suspended = True
+    desk.clock.at = moment(position.expiry, 17)
+    await desk.run(3 * DAY_S)
+    assert [each.verdict for each in await desk.events(PositionJudged)] == ["unscoreable"]
+    assert not desk.book.desk.lessons and not desk.book.desk.unreviewed
+
+
+async def test_near_daily_expiries_are_each_offered_and_far_ones_by_the_week(tmp_path):
+    days = [date(2027, 1, day) for day in (5, 6, 8, 11, 13, 15, 20, 22, 25, 29)]
+
+    async def expiries(underlying, until):
+        return days
+
+    async with quiet(tmp_path) as desk:
+        library = Library(desk.ledger, SimpleNamespace(expiries=expiries), DeskSettings(), None)
+        assert [each.expiry.day for each in await library.horizons("SPY")] == [6, 8, 11, 13, 15, 22, 29]
 
 
 async def test_a_restart_changes_nothing(tmp_path):

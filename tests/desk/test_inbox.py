@@ -1,6 +1,7 @@
 from dataclasses import replace
 from datetime import date
 
+import numpy as np
 import pytest
 
 from tests.desk.bench import FRIDAY, NEXT_FRIDAY, Wire, cycle, hush, propose, quiet, spot, view
@@ -8,6 +9,7 @@ from tests.rig import rig
 from trdrbot.engine.book.decisions import Answer
 from trdrbot.engine.commands import Pause
 from trdrbot.engine.desk.odds import NOT_YET, price
+from trdrbot.engine.desk.registration import registered
 from trdrbot.engine.desk.settings import DeskSettings
 from trdrbot.engine.health import assess
 from trdrbot.engine.pricing.quotes import Board
@@ -120,10 +122,43 @@ async def test_odds_are_centred_on_the_live_spot_when_quotes_lag_it(desk):
     now, was = desk.clock.now(), spot(desk)
     chain = desk.market.chain("BRDX", FRIDAY, now)
     lagging, moved = replace(chain, feed="indicative"), Spot(was * 1.02, now)
-    assert price(Board(lagging), moved, now, []).market.probability(Claim("above", was)) > 0.8
-    assert price(Board(chain), moved, now + 120, []).market.probability(Claim("above", was)) > 0.8
+    assert price(Board(lagging), moved, now, []).on_spot.probability(Claim("above", was)) > 0.8
+    assert price(Board(chain), moved, now + 120, []).on_spot.probability(Claim("above", was)) > 0.8
     assert price(Board(chain), Spot(was, now), now + HOUR_S, []).gate == NOT_YET
     assert price(Board(replace(chain, quoted_at=chain.quoted_at - HOUR_S)), moved, now, []).gate == NOT_YET
+
+
+@pytest.mark.parametrize("feed", ["indicative", "practice"])
+@pytest.mark.parametrize("jump", [0.99, 1.01])
+async def test_seeing_only_the_spot_or_only_the_quotes_earns_no_edge(desk, feed, jump):
+    now, was = desk.clock.now(), spot(desk)
+    board = Board(replace(desk.market.chain("BRDX", NEXT_FRIDAY, now), feed=feed))
+    priced, claim = price(board, Spot(was * jump, now), now, []), view(desk).claim
+    low, high = sorted(each.probability(claim) for each in (priced.market, priced.on_spot))
+    assert high - low > 0.08
+
+    def thesis_at(p):
+        return registered(desk.book, now, view(desk, probability=p), priced, 0).thesis
+
+    assert [thesis_at(p).odds_ratio for p in (low, (low + high) / 2, high)] == pytest.approx([1, 1, 1])
+    assert thesis_at(0.9).market_probability == pytest.approx(high)
+    assert thesis_at(0.1).market_probability == pytest.approx(1 - low)
+
+
+def only(chain, keep):
+    arrays = {
+        name: rows[keep] for name in chain.__dataclass_fields__ if np.ndim(rows := getattr(chain, name))
+    }
+    return replace(chain, **arrays)
+
+
+async def test_a_claim_beyond_the_quoted_strikes_or_on_an_empty_chain_is_refused(desk):
+    was, whole = spot(desk), desk.market.chain("BRDX", NEXT_FRIDAY, desk.clock.now())
+    desk.market.chain = lambda *_: only(whole, whole.strike < was * 1.02)
+    assert "no quote prices" in (await propose(desk, claim=Claim("above", was * 1.025))).text
+    desk.clock.at += 1
+    desk.market.chain = lambda *_: only(whole, whole.strike < 0)
+    assert "too thin" in (await propose(desk)).text and not desk.book.theses
 
 
 async def test_quotes_that_never_come_show_in_health_and_the_proposal_expires(tmp_path):

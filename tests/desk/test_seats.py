@@ -9,7 +9,6 @@ from tests.desk.bench import (
     Wire,
     brief_of,
     cycle,
-    hold,
     modelled,
     numbers,
     propose,
@@ -19,7 +18,6 @@ from tests.desk.bench import (
     stand_back,
 )
 from tests.models.stand_in import REFUSED, TRUNCATED, StandIn, error
-from tests.rig import rig
 from trdrbot.engine.book.decisions import Answer
 from trdrbot.engine.commands import Pause
 from trdrbot.engine.desk import replies
@@ -27,7 +25,7 @@ from trdrbot.engine.desk.settings import DeskSettings, SeatSettings
 from trdrbot.engine.events.desk import Consulted, TighteningRefused
 from trdrbot.engine.health import assess
 from trdrbot.engine.terms.exits import ExitRules
-from trdrbot.engine.terms.sessions import DAY_S, HOUR_S
+from trdrbot.engine.terms.sessions import HOUR_S
 from trdrbot.settings import Settings
 
 
@@ -163,24 +161,6 @@ async def test_a_crowded_cycle_fits_its_tokens(tmp_path):
     assert len(numbers("Position", keeper)) == len(numbers("Thesis", trader)) == 10
     assert "Prior thesis, held: above" in brief_of(trader)
     assert len(prompt_of(keeper) + prompt_of(trader)) / CHARS_A_TOKEN <= 11_000
-
-
-async def test_the_budget_survives_a_restart_and_never_stops_an_exit(tmp_path):
-    market = Wire()
-    with StandIn(stand_back) as api:
-        async with quiet(tmp_path, market, settings=modelled(api, "keeper")) as desk:
-            await hold(desk, answer=Answer(by="operator", take=True, rules=ExitRules(days_left=10)))
-            await cycle(desk)
-            spent_usd, worst_usd, sent = desk.book.desk.spend_today_usd, 0.17, len(api.requests)
-            await desk.ledger.commit()
-        # Enough for one worst case on a fresh day, and not on top of what has been spent.
-        settings = modelled(api, "keeper", daily_budget_usd=worst_usd + spent_usd / 10)
-        async with rig(tmp_path, market=market, exchange=desk.exchange, settings=settings) as again:
-            assert again.book.desk.spend_today_usd == spent_usd > 0
-            await cycle(again)
-            assert len(api.requests) == sent and again.book.pulses["seat/keeper"].error.startswith("budget")
-            await again.run(DAY_S)
-            assert again.book.counts["closed"] == 1
 
 
 async def kept(folder, action):

@@ -107,9 +107,8 @@ async def test_a_zone_is_restated_by_its_source_when_the_price_arrives(tmp_path)
         market.price = was - 5
         await desk.run(60)
         [entry] = desk.book.theses.values()
-        assert entry.thesis.stated.probability == pytest.approx(
-            entry.thesis.market_probability + 0.08, abs=0.01
-        )
+        [asked] = [each for each in await desk.events(Consulted) if each.seat == "muse"]
+        assert f"now gives the claim {entry.thesis.stated.probability - 0.08:.0%}." in asked.brief
         assert not desk.book.desk.parked and not desk.engine.desk.watched
 
 

@@ -9,6 +9,7 @@ from tests.models.views import GOOD, ask
 from trdrbot.engine.desk.models.client import ModelClient
 from trdrbot.engine.desk.models.endpoint import Endpoint
 from trdrbot.engine.desk.models.llama import grammar_schema
+from trdrbot.engine.desk.replies import Answers, Outlook
 
 
 def local(url):
@@ -32,9 +33,7 @@ async def test_the_schema_goes_to_the_route_that_enforces_it():
     (request,), (call,) = server.requests, answer.calls
     assert request.path == "/llama/v1/chat/completions" and answer.value.p == 0.6
     assert [turn["content"] for turn in request.body["messages"]] == ["You form views.", "SPY is at 598."]
-    assert (
-        request.body["response_format"]["json_schema"]["schema"]["properties"]["reason"]["maxLength"] == 120
-    )
+    assert request.body["response_format"]["json_schema"]["schema"]["properties"]["reason"]["maxLength"] == 50
     assert (call.input_tokens, call.cached_tokens, call.output_tokens, call.cost_usd) == (7, 90, 9, 0.0)
 
 
@@ -57,8 +56,17 @@ def test_only_bounds_beyond_a_grammar_are_dropped():
     class Chart(BaseModel):
         pattern: str = Field(pattern=r"\d+", max_length=5000, min_length=1)
 
-    kept = grammar_schema(Chart.model_json_schema())["properties"]["pattern"]
-    assert kept == {"type": "string", "title": "Pattern", "minLength": 1}
+    kept = grammar_schema(Chart.model_json_schema(), 16_000)["properties"]["pattern"]
+    assert kept == {"type": "string", "title": "Pattern", "minLength": 1, "maxLength": 600}
+
+
+def test_a_small_reply_gets_short_text_and_few_ideas_but_room_for_every_answer():
+    outlook, answers = (grammar_schema(each.model_json_schema(), 480) for each in (Outlook, Answers))
+    assert outlook["properties"]["theses"]["maxItems"] == 1
+    assert outlook["properties"]["regime"]["maxLength"] == 80
+    idea = outlook["$defs"]["Idea"]["properties"]
+    assert idea["underlying"]["maxLength"] == 8 and "maxLength" not in idea["expiry"] | idea["claim"]
+    assert answers["properties"]["answers"]["maxItems"] == 10
 
 
 @pytest.mark.slow

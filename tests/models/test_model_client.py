@@ -5,12 +5,14 @@ import sys
 from datetime import date, timedelta
 
 import pytest
+from genai_prices.data_snapshot import get_snapshot
 
 from tests.models.loopback import Raw
 from tests.models.stand_in import DRIP, HANG, HANG_UP, HTML, REFUSED, TRUNCATED, Said, StandIn, error
 from tests.models.views import GOOD, ask
 from trdrbot.engine.desk.models.client import ModelClient
-from trdrbot.engine.desk.models.endpoint import knowledge_cutoff
+from trdrbot.engine.desk.models.endpoint import Endpoint, knowledge_cutoff
+from trdrbot.engine.desk.models.prices import worst_case
 from trdrbot.engine.terms.refusal import BadInput
 
 
@@ -134,14 +136,28 @@ async def test_a_cheaper_model_answers_when_the_first_is_too_dear():
 async def test_an_unknown_price_is_not_zero():
     with StandIn(GOOD) as api:
         answer = await ask(api.endpoint(model="house-model"))
+        listed = await ask(api.endpoint(model="claude-fable-5"))
+        barred = await ask(api.endpoint(model="house-model"), afford=lambda usd: usd < 0.5)
+        keyless = await ask(api.endpoint(model="house-model", key=None), afford=lambda usd: not usd)
     assert answer.value and answer.calls[0].cost_usd is None
+    assert answer.tab.estimates_usd["house-model"] > listed.calls[0].cost_usd and not listed.tab.estimates_usd
+    assert barred.failure == "budget" and len(api.requests) == 3
+    assert keyless.value and keyless.calls[0].cost_usd is None and not keyless.tab.total_usd
+
+
+def test_an_unlisted_model_elsewhere_is_charged_the_dearest_price_even_without_a_key():
+    [anthropic] = [each for each in get_snapshot().providers if each.id == "anthropic"]
+    dearest = max(worst_case(Endpoint(each.id), "brief").usd for each in anthropic.models)
+    assert worst_case(Endpoint("house-model", "https://models.invalid"), "brief") == (dearest, False)
 
 
 async def test_a_rerun_is_free_and_identical_bad_replies_included(tmp_path):
     with StandIn(TRUNCATED, GOOD) as api:
         first = await ask(api.endpoint(), cache=tmp_path)
-        again = await ask(api.endpoint(), cache=tmp_path, afford=lambda _: False)
-    assert len(api.requests) == 2 and again.value == first.value
+        again = await ask(api.endpoint(), cache=tmp_path)
+        broke = await ask(api.endpoint(), cache=tmp_path, afford=lambda _: False)
+    assert len(api.requests) == 2 and again.value == first.value and broke.failure == "budget"
+    assert again.tab.recalled_usd == sum(call.cost_usd for call in first.calls) > first.tab.recalled_usd == 0
     assert [(c.reply, c.failure) for c in again.calls] == [(c.reply, c.failure) for c in first.calls]
     assert [(c.from_cache, c.cost_usd) for c in again.calls] == [(True, 0.0)] * 2
 

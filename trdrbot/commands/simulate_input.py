@@ -14,7 +14,7 @@ from trdrbot.engine.terms.contracts import TICKER
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.terms.sessions import day_of
 from trdrbot.engine.terms.text import one_line
-from trdrbot.engine.terms.thesis import Claim, ClaimKind, View
+from trdrbot.engine.terms.thesis import MAX_DRIFT, MAX_VOL, MIN_VOL, Claim, ClaimKind, View
 
 if TYPE_CHECKING:
     from trdrbot.engine.feeds.vendor.hints import Hints
@@ -40,10 +40,12 @@ def view_from(
         raise BadInput(f"--{kind} takes prices above zero and under {MAX_LEVEL:,.0f}")
     if len(levels) == 2 and levels[0] >= levels[1]:
         raise BadInput(f"--{kind} {levels[0]:g} {levels[1]:g}: LO must be under HI")
-    if drift is not None and not -1 < drift < 1:
-        raise BadInput(f"--drift {drift:g}: give a fraction between -1 and 1, such as 0.02 for 2%")
-    if vol is not None and not 0.01 <= vol <= 5:
-        raise BadInput(f"--vol {vol:g}: give a fraction from 0.01 to 5, such as 0.25 for 25%")
+    if drift is not None and not abs(drift) < MAX_DRIFT:
+        raise BadInput(
+            f"--drift {drift:g}: give a fraction between -{MAX_DRIFT} and {MAX_DRIFT}, such as 0.02 for 2%"
+        )
+    if vol is not None and not MIN_VOL <= vol <= MAX_VOL:
+        raise BadInput(f"--vol {vol:g}: give a fraction from {MIN_VOL} to {MAX_VOL}, such as 0.25 for 25%")
     return View(Claim(kind, *levels), _probability(prob), drift, vol)
 
 

@@ -31,6 +31,8 @@ def usage(journal: JournalPath = None, broker: WhichBroker = None, as_json: AsJs
             "Source|Prompt|Proposals>|Bands>|Median width>|Zones>|Median width>", map(_widths_row, prompts)
         ),
     )
+    if any(row.estimated_usd for row in seats):
+        show("\n~ An estimate, counted in the totals: a model with no listed price pays Claude's dearest.")
     if desk.hindsight:
         show(f"\n{', '.join(desk.hindsight)} may remember these days, so this run is no evidence of skill.")
 
@@ -48,6 +50,8 @@ async def _read(journal: "Journal") -> tuple["Book", list["Spend"], list["Widths
 def _spend_row(row: "Spend") -> tuple[object, ...]:
     cached = "-" if row.cached_share is None else f"{row.cached_share:.0%}"
     cost = "unpriced" if row.unpriced else f"${row.cost_usd:,.2f}"
+    if row.estimated_usd:
+        cost = f"~${row.cost_usd + row.estimated_usd:,.2f}"
     tokens = f"{row.input_tokens:,}", cached, f"{row.output_tokens:,}"
     return row.seat, row.model, row.questions, row.calls, row.failed, *tokens, cost
 

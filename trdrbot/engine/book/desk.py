@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from trdrbot.engine.book.inbox import Dropped, Parked
 from trdrbot.engine.book.positions import Position
+from trdrbot.engine.scoring.verdicts import Verdict
 
 Cause = Literal["operator", "alert", "fill", "timer"]
 Stage = Literal["universe", "technicals", "fundamentals", "liquidity", "shortlist"]
@@ -81,6 +82,13 @@ class Lesson(Struct, frozen=True):
     text: str
 
 
+class Judged(Struct, frozen=True):
+    """A closed trade and the scorer's verdict on it."""
+
+    position: Position
+    verdict: Verdict
+
+
 class Earnings(Struct, frozen=True):
     day: date
     estimated: bool = False
@@ -96,6 +104,8 @@ class DeskState(Struct):
     spend_day: date | None = None
     spend_today_usd: float = 0.0
     spend_usd: float = 0.0
+    # What the replies that were read back from disk today cost the first time.
+    recalled_today_usd: float = 0.0
     # Models that answered about a simulated day which they may remember.
     hindsight: list[str] = []
 
@@ -120,9 +130,12 @@ class DeskState(Struct):
     # Today's chart levels that have not been touched, by underlying and then by name.
     levels: dict[str, dict[str, float]] = {}
     observations: list[Observation] = []
-    # Closed trades, kept past their verdict until the reviewer has seen them.
-    unreviewed: dict[int, Position] = {}
+    unreviewed: dict[int, Judged] = {}
     lessons: list[Lesson] = []
 
     def spent_on(self, day: date) -> float:
         return self.spend_today_usd if self.spend_day == day else 0.0
+
+    def budget_used_on(self, day: date) -> float:
+        """A rerun must run out of budget where the first run did."""
+        return self.spend_today_usd + self.recalled_today_usd if self.spend_day == day else 0.0

@@ -140,7 +140,7 @@ class KeeperBrief(Struct, frozen=True):
 class ReviewBrief(Struct, frozen=True):
     position: Position
     thesis: Thesis
-    close: float
+    close: float | None
     verdict: str
 
 

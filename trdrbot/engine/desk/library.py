@@ -12,7 +12,7 @@ from msgspec import structs
 
 from trdrbot.engine.book.desk import Earnings
 from trdrbot.engine.broker.port import BrokerError, MarketData
-from trdrbot.engine.desk.briefs import Backdrop, Figures, Horizon, Stock
+from trdrbot.engine.desk.briefs import Backdrop, Figures, Horizon, Implied, Stock
 from trdrbot.engine.desk.odds import NOT_YET, Priced, price
 from trdrbot.engine.desk.settings import DeskSettings
 from trdrbot.engine.events.control import Ran
@@ -25,16 +25,17 @@ from trdrbot.engine.terms.market import Bar, CorporateAction, Headline
 from trdrbot.engine.terms.refusal import Refusal
 from trdrbot.engine.terms.sessions import day_of, next_session, open_session, session_before, sessions_between
 from trdrbot.engine.terms.text import one_line
+from trdrbot.engine.terms.thesis import MIN_SESSIONS, Claim
 
 T = TypeVar("T")
 
-MIN_SESSIONS = 2
 A_WEEK = 5
 LOOKBACK = 20
 SESSIONS_A_YEAR = 252
 HISTORY = timedelta(days=45)
 REACH = timedelta(days=45)
-MAX_HORIZONS = 6
+# Every expiry this many sessions away or nearer is offered, since each can carry a scored thesis.
+NEAR_SESSIONS = 8
 MAX_LESSONS = 4
 MAX_NEWS = 5000
 NEWS_EVERY_S = 60
@@ -101,12 +102,8 @@ class Library:
     async def horizons(self, underlying: str) -> tuple[Horizon, ...]:
         today, book = self._turn_day(), self._ledger.book
         if not (listed := self._expiries.get(underlying)):
-            listed = await self.data.expiries(underlying, today + REACH)
-            listed = [day for day in listed if sessions_to(today, day) >= MIN_SESSIONS]
-            if len(listed) > MAX_HORIZONS:
-                # Of daily expiries, each week's last has the most trade.
-                listed = list({day.isocalendar()[:2]: day for day in listed}.values())[:MAX_HORIZONS]
-            self._expiries[underlying] = listed
+            found = await self.data.expiries(underlying, today + REACH)
+            listed = self._expiries[underlying] = _offered(found, today)
         claimed = {each.resolves for each, _ in book.record.open.values() if each.underlying == underlying}
         return tuple(Horizon(day, sessions_to(today, day), day in claimed) for day in listed)
 
@@ -188,6 +185,15 @@ class Library:
                 found.append(await self.stock(name, bars[-1].close))
         return tuple(found)
 
+    async def with_implied(self, stock: Stock) -> Stock:
+        """Adds what its options say of the week ahead. Before the open they say nothing worth reading."""
+        if not (horizon := week_out(stock.horizons)):
+            return stock
+        if isinstance(priced := await self.priced(stock.underlying, horizon.expiry), Refusal):
+            return stock
+        rise = priced.on_spot.probability(Claim("above", priced.spot))
+        return structs.replace(stock, implied=Implied(horizon.expiry, priced.market.implied_vol, rise))
+
     def observations(self, underlying: str) -> tuple[str, ...]:
         now, seen = self._ledger.now(), self._ledger.book.desk.observations
         return tuple(f"Lookout: {x.text}" for x in seen if x.underlying == underlying and x.until > now)[-2:]
@@ -205,6 +211,13 @@ class Library:
 
 def _tagged(headline: Headline) -> Headline:
     return structs.replace(headline, symbols=tuple(filter(TICKER.fullmatch, headline.symbols))[:MAX_SYMBOLS])
+
+
+def _offered(listed: Sequence[date], today: date) -> list[date]:
+    """Further out, each week's last expiry has the most trade."""
+    far_enough = [day for day in listed if sessions_to(today, day) >= MIN_SESSIONS]
+    weekly = {day.isocalendar()[:2]: day for day in far_enough}.values()
+    return [day for day in far_enough if day in weekly or sessions_to(today, day) <= NEAR_SESSIONS]
 
 
 def week_out(horizons: Sequence[Horizon]) -> Horizon | None:

@@ -8,17 +8,29 @@ from msgspec import structs
 
 from trdrbot.engine.book.inbox import Entry
 from trdrbot.engine.book.state import Book
-from trdrbot.engine.desk.library import MIN_SESSIONS, sessions_to
+from trdrbot.engine.desk.library import sessions_to
 from trdrbot.engine.desk.odds import Priced
 from trdrbot.engine.events.desk import ThesisRegistered
-from trdrbot.engine.pricing.distribution import NEGLIGIBLE, Distribution
+from trdrbot.engine.pricing.centring import odds_to_beat
+from trdrbot.engine.pricing.distribution import NEGLIGIBLE, Distribution, unquoted
 from trdrbot.engine.terms.contracts import TICKER
 from trdrbot.engine.terms.sessions import day_of
-from trdrbot.engine.terms.thesis import Claim, Invalidation, Proposal, Thesis
+from trdrbot.engine.terms.thesis import (
+    MAX_DRIFT,
+    MAX_Q,
+    MAX_VOL,
+    MIN_Q,
+    MIN_SESSIONS,
+    MIN_VOL,
+    Claim,
+    Invalidation,
+    Proposal,
+    Thesis,
+    clipped,
+)
 
 MAX_OPEN = 1000
 MAX_HORIZON_DAYS = 370
-LEAST_Q, LEAST_P = 0.05, 0.01
 
 
 def flaw(stated: Proposal, today: date, blocklist: Collection[str]) -> str | None:
@@ -39,8 +51,8 @@ def flaw(stated: Proposal, today: date, blocklist: Collection[str]) -> str | Non
         return "above and below take one level; between and outside take two"
     if claim.upper is not None and claim.upper <= claim.level:
         return "the range has no width"
-    if not -1 < (stated.drift or 0) < 1 or not (stated.vol is None or 0.01 <= stated.vol <= 5):
-        return "drift must be within ±100%, and vol from 1% to 500%"
+    if not abs(stated.drift or 0) < MAX_DRIFT or not (stated.vol is None or MIN_VOL <= stated.vol <= MAX_VOL):
+        return f"drift must be within ±{MAX_DRIFT:.0%}, and vol from {MIN_VOL:.0%} to {MAX_VOL:.0%}"
     if (stated.expiry - today).days > MAX_HORIZON_DAYS:
         return "the horizon is over a year away"
     if sessions_to(today, stated.expiry) < MIN_SESSIONS:
@@ -59,10 +71,12 @@ def registered(
     book: Book, now: float, stated: Proposal, priced: Priced, parked: int
 ) -> ThesisRegistered | str:
     """The event that registers it, or why it cannot be."""
-    market, spot = priced.market, priced.spot
-    q, p = market.probability(stated.claim), min(max(stated.probability, LEAST_P), 1 - LEAST_P)
-    if not LEAST_Q <= q <= 1 - LEAST_Q:
-        return f"the market gives it {q:.0%}, outside {LEAST_Q:.0%} to {1 - LEAST_Q:.0%}"
+    market, spot, p = priced.on_spot, priced.spot, clipped(stated.probability)
+    q = odds_to_beat(stated.claim, p, priced.market, market)
+    if not MIN_Q <= q <= MAX_Q:
+        return f"the market gives it {q:.0%}, outside {MIN_Q:.0%} to {MAX_Q:.0%}"
+    if guess := unquoted(priced.board, priced.market, stated.claim):
+        return guess.reason
     if stated.invalidation.breached(spot):
         return f"it is already wrong: the spot is {spot:.2f}"
     if len(book.theses) >= MAX_OPEN:

@@ -144,4 +144,5 @@ def _review(brief: briefs.ReviewBrief) -> Iterator[str]:
     yield f"The market gave it {thesis.market_probability:.0%}, with the spot at {thesis.spot:.2f}."
     yield f"Trade: {_trade(position)}. Exits: {str(position.rules) or 'none'}."
     yield f"Left by: {position.closing or 'the broker'} {_quoted(position.closing_note)}."
-    yield f"P&L {position.cash_usd:+,.0f}. Close at the horizon {brief.close:.2f}. Verdict: {brief.verdict}."
+    close = "unknown" if brief.close is None else f"{brief.close:.2f}"
+    yield f"P&L {position.cash_usd:+,.0f}. Close at the horizon {close}. Verdict: {brief.verdict}."

@@ -8,7 +8,16 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 from trdrbot.engine.terms.contracts import MAX_LEGS, Leg, Legs
 from trdrbot.engine.terms.exits import ExitRules
 from trdrbot.engine.terms.text import one_line
-from trdrbot.engine.terms.thesis import Claim, ClaimKind, Invalidation, Proposal, Zone
+from trdrbot.engine.terms.thesis import (
+    MAX_DRIFT,
+    MAX_VOL,
+    MIN_VOL,
+    Claim,
+    ClaimKind,
+    Invalidation,
+    Proposal,
+    Zone,
+)
 
 MAX_IDEAS = 5
 MAX_COOL_OFF_MINUTES = 240
@@ -41,8 +50,8 @@ class Idea(Said):
     probability: Probability
     wrong_below: Price | None = None
     wrong_above: Price | None = None
-    drift: Annotated[float, Field(gt=-1, lt=1)] | None = None
-    vol: Annotated[float, Field(gt=0, le=5)] | None = None
+    drift: Annotated[float, Field(gt=-MAX_DRIFT, lt=MAX_DRIFT)] | None = None
+    vol: Annotated[float, Field(ge=MIN_VOL, le=MAX_VOL)] | None = None
     names_earnings: bool = False
     zone: EntryZone | None = None
 
@@ -89,7 +98,7 @@ class Attack(Said):
 
 
 class Attacks(Said):
-    attacks: Annotated[list[Attack], Field(max_length=3)]
+    attacks: Annotated[list[Attack], Field(min_length=1, max_length=3)]
 
 
 class Restatement(Said):

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from trdrbot.engine.book.desk import Lesson
-from trdrbot.engine.book.positions import Position
+from trdrbot.engine.book.desk import Judged, Lesson
 from trdrbot.engine.broker.port import BrokerError
 from trdrbot.engine.desk.briefs import ReviewBrief
 from trdrbot.engine.desk.house import reviewer as house
@@ -13,27 +12,24 @@ from trdrbot.engine.desk.replies import PostMortem
 from trdrbot.engine.desk.seats import Job
 from trdrbot.engine.desk.wiki import write_page
 from trdrbot.engine.events.desk import Reviewed
-from trdrbot.engine.scoring.verdicts import verdict_of
 
 REVIEWER = Job(("reviewer",), PostMortem, house.review)
 
 
 async def run(office: Office) -> None:
-    book = office.ledger.book
-    for position in [each for each in book.desk.unreviewed.values() if each.id not in book.closed]:
+    for judged in list(office.ledger.book.desk.unreviewed.values()):
         try:
-            lesson = await _review(office, position)
+            lesson = await _review(office, judged)
         except BrokerError:
             return
-        office.ledger.record(Reviewed(position.id, lesson))
+        office.ledger.record(Reviewed(judged.position.id, lesson))
 
 
-async def _review(office: Office, position: Position) -> Lesson | None:
-    if not (thesis := position.thesis) or position.adjusted_on or not position.pnl_known:
+async def _review(office: Office, judged: Judged) -> Lesson | None:
+    position, verdict = judged.position, judged.verdict
+    if not (thesis := position.thesis) or verdict == "unscoreable":
         return None
-    if (close := await office.library.data.official_close(position.underlying, thesis.stated.expiry)) is None:
-        return None
-    verdict = verdict_of(thesis.stated.claim.holds(close), position.cash_usd)
+    close = await office.library.data.official_close(position.underlying, thesis.stated.expiry)
     brief, lesson = ReviewBrief(position, thesis, close, verdict), None
     if verdict == "lucky":
         findings = ["The view failed and the trade paid. Luck teaches no lesson."]

@@ -13,7 +13,7 @@ from msgspec import json
 from pydantic import SecretStr
 
 from trdrbot.engine.desk.briefs import Brief
-from trdrbot.engine.desk.models.client import ModelClient
+from trdrbot.engine.desk.models.client import ModelClient, Tab
 from trdrbot.engine.desk.models.endpoint import knowledge_cutoff
 from trdrbot.engine.desk.render import render
 from trdrbot.engine.desk.replies import Said
@@ -80,24 +80,31 @@ class Seats:
         ledger, text = self._ledger, render(brief)
         reply: R | None
         calls: tuple[Call, ...] = ()
+        tab = Tab()
         if client := self._clients.get(seat):
             answer = await client.ask(
                 job.instructions, text, job.schema, lambda said: job.check(brief, said), afford=self._afford
             )
             reply, sitter, prompt, calls = answer.value, answer.model, job.fingerprint, answer.calls
+            tab = answer.tab
             error = one_line(f"{answer.failure}: {answer.detail}") if answer.failure else ""
             self._watch_cache(prompt, calls)
         else:
             reply, sitter, prompt, error = job.house(brief, self.dice(seat)), RULES, RULES, ""
         number, by = ledger.book.desk.last_consultation + 1, f"{seat}/{sitter}"
         said = reply.model_dump_json(exclude_defaults=True) if reply else ""
-        ledger.record(Consulted(number, seat, by, prompt, text, said, calls, self._hindsight(calls)))
+        hindsight = self._hindsight(calls)
+        ledger.record(
+            Consulted(
+                number, seat, by, prompt, text, said, calls, hindsight, tab.estimates_usd, tab.recalled_usd
+            )
+        )
         ledger.record(Ran(f"seat/{seat}", 1, int(reply is not None), error))
         return Heard(reply, by, prompt, number, error)
 
     def _afford(self, usd: float) -> bool:
-        spent_usd = self._ledger.book.desk.spent_on(day_of(self._ledger.now()))
-        return not usd or spent_usd + usd <= self._budget_usd
+        used_usd = self._ledger.book.desk.budget_used_on(day_of(self._ledger.now()))
+        return not usd or used_usd + usd <= self._budget_usd
 
     def _hindsight(self, calls: tuple[Call, ...]) -> tuple[str, ...]:
         """An unknown cut-off may be any day, which matters only where the day really happened."""

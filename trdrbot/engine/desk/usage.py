@@ -12,7 +12,7 @@ Arrival = ThesisRegistered | ProposalParked | ProposalDropped
 
 
 class Spend(Struct):
-    """`cost_usd` leaves out the `unpriced` calls. A reply read back from disk is no call."""
+    """`unpriced` calls are in `estimated_usd`, not `cost_usd`. A reply read back from disk is no call."""
 
     seat: str
     model: str
@@ -25,6 +25,7 @@ class Spend(Struct):
     cached_tokens: int = 0
     cached_share: float | None = None
     cost_usd: float = 0.0
+    estimated_usd: float = 0.0
 
 
 class Widths(Struct, frozen=True):
@@ -47,6 +48,8 @@ def spend(consultations: Iterable[Consulted]) -> list[Spend]:
 
     for asked in consultations:
         row_of(asked.seat, asked.by.partition("/")[2]).questions += 1
+        for model, usd in asked.estimates_usd.items():
+            row_of(asked.seat, model).estimated_usd += usd
         for call in (call for call in asked.calls if not call.from_cache):
             row = row_of(asked.seat, call.model)
             row.calls += 1

@@ -42,7 +42,7 @@ async def _arrive(office: Office, parked: Parked) -> None:
         about = [stated.underlying]
         backdrop = library.backdrop(about, await library.news(about), 10)
         stock = await library.stock(stated.underlying, priced.spot)
-        brief = ZoneBrief(backdrop, stated, stock, priced.market.probability(stated.claim))
+        brief = ZoneBrief(backdrop, stated, stock, priced.on_spot.probability(stated.claim))
         heard = await office.seats.ask(seat, RESTATE, brief)
         if not heard.reply or not heard.reply.still_stands:
             why = (

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec import field
+
 from trdrbot.engine.book.desk import Argument, Earnings, Funnel, Lesson, Observation, Page, Screened, Wake
 from trdrbot.engine.book.inbox import Dropped, Entry, Parked
 from trdrbot.engine.book.state import Book
@@ -53,7 +55,6 @@ class CycleEnded(_Routine, frozen=True):
     def apply(self, book: Book) -> None:
         book.desk.next_cycle_at = self.next_at
         del book.desk.wakes[: self.served]
-        book.desk.unreviewed.update(book.closed)
         if self.positions is not None:
             book.desk.positions_seen = self.positions
 
@@ -157,7 +158,11 @@ class ThesisShelved(Event, frozen=True):
 
 
 class Consulted(Event, frozen=True):
-    """One question to one seat. `prompt` is the fingerprint of its instructions; rules make no `calls`."""
+    """One question to one seat. `prompt` is the fingerprint of its instructions; rules make no `calls`.
+
+    `estimates_usd` is charged, by model, for calls with no listed price. `recalled_usd` is what the calls that
+    were read back from disk cost the first time.
+    """
 
     id: int
     seat: str
@@ -167,18 +172,22 @@ class Consulted(Event, frozen=True):
     reply: str
     calls: tuple[Call, ...] = ()
     hindsight: tuple[str, ...] = ()
+    estimates_usd: dict[str, float] = field(default_factory=dict)
+    recalled_usd: float = 0.0
 
     @property
     def ref(self) -> int:
         return self.id
 
     def apply(self, book: Book) -> None:
-        desk, cost_usd = book.desk, sum(call.cost_usd or 0.0 for call in self.calls)
+        desk = book.desk
+        cost_usd = sum(call.cost_usd or 0.0 for call in self.calls) + sum(self.estimates_usd.values())
         if desk.spend_day != day_of(book.at):
-            desk.spend_day, desk.spend_today_usd = day_of(book.at), 0.0
+            desk.spend_day, desk.spend_today_usd, desk.recalled_today_usd = day_of(book.at), 0.0, 0.0
         desk.last_consultation = self.id
         desk.spend_today_usd += cost_usd
         desk.spend_usd += cost_usd
+        desk.recalled_today_usd += self.recalled_usd
         desk.hindsight += [model for model in self.hindsight if model not in desk.hindsight]
 
 

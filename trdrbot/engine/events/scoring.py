@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from trdrbot.engine.book.desk import Judged
 from trdrbot.engine.book.state import Book
 from trdrbot.engine.events.base import Event
 from trdrbot.engine.scoring.outcomes import Baseline, PnlSplit, RoadEnd, Vols
@@ -82,7 +83,7 @@ class PositionJudged(Event, frozen=True):
         return self.position
 
     def apply(self, book: Book) -> None:
-        del book.closed[self.position]
+        book.desk.unreviewed[self.position] = Judged(book.closed.pop(self.position), self.verdict)
         book.record.judge(self.verdict)
 
     def tell(self, book: Book) -> str:

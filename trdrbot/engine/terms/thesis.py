@@ -20,6 +20,9 @@ MIN_P, MAX_P = 0.01, 0.99
 MIN_Q, MAX_Q = 0.05, 0.95
 # The shortest horizon, not counting the day on which the thesis is stated.
 MIN_SESSIONS = 2
+# As fractions. A drift must be strictly inside its limit, since -100% leaves no price.
+MAX_DRIFT = 1
+MIN_VOL, MAX_VOL = 0.01, 5
 
 
 def clipped(p: float) -> float:

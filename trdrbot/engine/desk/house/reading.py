@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable
 
 from trdrbot.engine.desk.briefs import Horizon, Stock
-from trdrbot.engine.desk.library import A_WEEK, SESSIONS_A_YEAR
+from trdrbot.engine.desk.library import A_WEEK, NEAR_SESSIONS, SESSIONS_A_YEAR
 from trdrbot.engine.terms.market import Headline
 from trdrbot.engine.terms.thesis import Proposal
 
 # News fades, and a stake is locked until its horizon, so longer claims earn a record far more slowly.
-SHORTEST, LONGEST = 4, 8
+SHORTEST = 4
 # Only to place an invalidation, for a name with no history yet.
 ASSUMED_VOL = 0.25
 
@@ -43,7 +43,7 @@ def against(stated: Proposal, headlines: Iterable[Headline]) -> Headline | None:
 
 def free_horizon(stock: Stock) -> Horizon | None:
     """The nearest unclaimed close about a week out. Where none is listed there, the nearest to a week."""
-    usual = [each for each in stock.horizons if SHORTEST <= each.sessions <= LONGEST]
+    usual = [each for each in stock.horizons if SHORTEST <= each.sessions <= NEAR_SESSIONS]
     choices = usual or sorted(stock.horizons, key=lambda each: abs(each.sessions - A_WEEK))[:1]
     return next((each for each in choices if not each.claimed), None)
 

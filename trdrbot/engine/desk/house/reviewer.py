@@ -14,6 +14,6 @@ def review(brief: ReviewBrief, dice: Random) -> PostMortem:
         "structure wrong": f"The view held, but {left_by} closed the {position.name} at a loss.",
         "view wrong": f"The view from {thesis.source} failed at a stated {thesis.stated.probability:.0%}.",
     }
-    move = brief.close / thesis.spot - 1
-    happened = f"{position.underlying} moved {move:+.1%} to the horizon, and {left_by} closed the trade."
+    move = "an unknown amount" if brief.close is None else f"{brief.close / thesis.spot - 1:+.1%}"
+    happened = f"{position.underlying} moved {move} to the horizon, and {left_by} closed the trade."
     return PostMortem(what_happened=happened, lesson=lessons[brief.verdict])

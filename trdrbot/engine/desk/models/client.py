@@ -5,7 +5,7 @@ import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Generic
+from typing import TYPE_CHECKING, Generic
 
 from pydantic import BaseModel
 
@@ -16,12 +16,36 @@ from trdrbot.engine.terms.calls import Call, Failure
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.terms.text import plain
 
+if TYPE_CHECKING:
+    from trdrbot.engine.desk.models.prices import Charge
+
 RETRY_PAUSE_S = 1.0
 # Asked to wait any longer, go down the chain instead.
 MAX_PAUSE_S = 20.0
 
 _BAD_REPLY = ("truncated", "refused", "invalid", "invented")
 _PASSING = ("timeout", "unavailable", "rate_limited")
+
+
+@dataclass
+class Tab:
+    """All that one question counts against the budget. The other two fields are parts of `total_usd`."""
+
+    total_usd: float = 0.0
+    estimates_usd: dict[str, float] = field(default_factory=dict)
+    recalled_usd: float = 0.0
+
+    def add(self, model: str, charge: "Charge", *, recalled: bool = False) -> float | None:
+        """Returns what the call cost now, or None if that is unknown."""
+        self.total_usd += charge.usd
+        if recalled:
+            self.recalled_usd += charge.usd
+            return 0.0
+        if charge.listed:
+            return charge.usd
+        if charge.usd:
+            self.estimates_usd[model] = self.estimates_usd.get(model, 0.0) + charge.usd
+        return None
 
 
 @dataclass(frozen=True)
@@ -33,6 +57,7 @@ class Answer(Generic[T]):
     failure: Failure | None
     detail: str
     calls: tuple[Call, ...]
+    tab: Tab
 
 
 class _Ready(BaseModel):
@@ -48,6 +73,7 @@ class _Question(Generic[T]):
     afford: Callable[[float], bool]
     cache: Path | None
     calls: list[Call] = field(default_factory=list)
+    tab: Tab = field(default_factory=Tab)
 
     async def put_to(self, endpoint: Endpoint) -> T:
         brief = self.brief
@@ -64,14 +90,7 @@ class _Question(Generic[T]):
         return await self.attempt(endpoint, brief)
 
     async def attempt(self, endpoint: Endpoint, brief: str) -> T:
-        path = self.cache and entry(self.cache, endpoint, self.system, brief, self.schema)
-        reply = recall(path) if path else None
-        recalled = reply is not None
-        cost_usd: float | None = 0.0
-        if reply is None:
-            reply, cost_usd = await self._buy(endpoint, brief)
-            if path:
-                keep(path, reply)
+        reply, cost_usd, recalled = await self._obtain(endpoint, brief)
         fault = None
         try:
             return judge(reply, self.schema, self.check)
@@ -81,25 +100,31 @@ class _Question(Generic[T]):
         finally:
             self.calls.append(_call(endpoint, reply, fault, cost_usd, recalled))
 
-    async def _buy(self, endpoint: Endpoint, brief: str) -> tuple[Reply, float | None]:
+    async def _obtain(self, endpoint: Endpoint, brief: str) -> tuple[Reply, float | None, bool]:
+        """The reply, its cost, and whether it came from disk. The budget treats both kinds alike."""
         # Importing these would stall the loop that also runs the exits.
         for module in ("prices", "wire"):
             await asyncio.to_thread(importlib.import_module, f"{__package__}.{module}")
         from trdrbot.engine.desk.models import prices, wire
 
-        prompt = f"{self.system}{brief}{self.schema.model_json_schema()}"
-        worst_usd = await asyncio.to_thread(prices.worst_case_usd, endpoint, prompt)
-        at_stake_usd = worst_usd + sum(call.cost_usd or 0.0 for call in self.calls) if worst_usd else 0.0
+        model, prompt = endpoint.model, f"{self.system}{brief}{self.schema.model_json_schema()}"
+        worst = await asyncio.to_thread(prices.worst_case, endpoint, prompt)
+        at_stake_usd = worst.usd + self.tab.total_usd if worst.usd else 0.0
         if not self.afford(at_stake_usd):
             raise Fault("budget", f"the budget cannot cover the ${at_stake_usd:.2f} that this could cost")
+        path = self.cache and entry(self.cache, endpoint, self.system, brief, self.schema)
+        if path and (reply := recall(path)):
+            return reply, self.tab.add(model, prices.charge(endpoint, reply), recalled=True), True
         try:
             reply = await wire.send(endpoint, self.system, brief, self.schema)
         except Fault as fault:
             # A request given up on may still run to its end and be billed.
-            cost_usd = worst_usd if fault.failure == "timeout" else 0.0
-            self.calls.append(Call(endpoint.model, "", fault.failure, fault.detail, cost_usd=cost_usd))
+            cost_usd = self.tab.add(model, worst) if fault.failure == "timeout" else 0.0
+            self.calls.append(Call(model, "", fault.failure, fault.detail, cost_usd=cost_usd))
             raise
-        return reply, prices.cost_usd(endpoint, reply)
+        if path:
+            keep(path, reply)
+        return reply, self.tab.add(model, prices.charge(endpoint, reply)), False
 
 
 def _call(endpoint: Endpoint, reply: Reply, fault: Fault | None, usd: float | None, recalled: bool) -> Call:
@@ -138,7 +163,7 @@ class ModelClient:
         """Try each model up to twice. `check` names anything invented, or returns None.
 
         Before each request, `afford` is given the most that the whole question could then have cost,
-        earlier attempts included, or zero for a free or unpriced model. Spend is the caller's to record.
+        earlier attempts included, or zero for a free model. Spend is the caller's to record.
         """
         question = _Question(plain(system), plain(brief), schema, check, afford, self._cache)
         for endpoint in self.endpoints:
@@ -147,8 +172,8 @@ class ModelClient:
             except Fault as fault:
                 last = fault
             else:
-                return Answer(value, endpoint.model, None, "", tuple(question.calls))
-        return Answer(None, endpoint.model, last.failure, last.detail, tuple(question.calls))
+                return Answer(value, endpoint.model, None, "", tuple(question.calls), question.tab)
+        return Answer(None, endpoint.model, last.failure, last.detail, tuple(question.calls), question.tab)
 
     async def probe(self) -> list[tuple[str, bool, str]]:
         """Put one tiny question to each model: nothing less proves the key, the credit and the schema."""
@@ -165,6 +190,7 @@ async def _probe(endpoint: Endpoint) -> tuple[str, bool, str]:
     except Fault as fault:
         hint = '; the server may ignore schemas (for llama-server, set kind = "llama.cpp")'
         return endpoint.model, False, f"{fault.failure}: {fault.detail}{hint * (fault.failure == 'invalid')}"
-    cost_usd = question.calls[0].cost_usd
-    price = "unpriced, so the daily budget cannot count it" if cost_usd is None else f"${cost_usd:.4f}"
+    price = f"${question.tab.total_usd:.4f}"
+    if question.calls[0].cost_usd is None:
+        price = f"unpriced, so the daily budget counts it as {price}"
     return endpoint.model, True, f"structured answer from {endpoint.address}, {price}"

@@ -13,6 +13,7 @@ from trdrbot.engine.feeds.settings import require_url
 from trdrbot.engine.terms.refusal import BadInput
 
 ANTHROPIC_URL = "https://api.anthropic.com"
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 _CUTOFFS = dict.fromkeys(
     ("claude-sonnet-5-5", "claude-opus-5-5", "claude-fable-5-1", "claude-fable-5-2"), date(2026, 6, 30)
@@ -45,12 +46,17 @@ class Endpoint:
             return
         require_url("a model's url", self.url)
         parts = urlsplit(self.url)
-        if self.key and parts.scheme == "http" and parts.hostname not in ("localhost", "127.0.0.1", "::1"):
+        if self.key and parts.scheme == "http" and parts.hostname not in _THIS_MACHINE:
             raise BadInput(f"the key for {parts.hostname} would travel unencrypted: use an https url")
 
     @property
     def address(self) -> str:
         return self.url or ANTHROPIC_URL
+
+    @property
+    def may_bill(self) -> bool:
+        """A gateway on this machine may bill too, and its key is the only sign of that."""
+        return bool(self.key) or urlsplit(self.address).hostname not in _THIS_MACHINE
 
     def secret(self) -> str:
         """Its own key, or empty. Only Anthropic itself falls back on ANTHROPIC_API_KEY."""

@@ -13,6 +13,9 @@ from trdrbot.engine.feeds.bounded import BoundedClient
 
 # A grammar spells out every allowed repetition, and the server refuses one that grows too big.
 _MAX_REPEATS = 600
+# A small model writes until it is stopped. This much of `max_tokens` earns it one more character in each
+# text, and one more item in each optional list.
+_TOKENS_A_CHARACTER, _TOKENS_AN_ITEM = 6, 400
 _STOP_REASONS = {"stop": "end_turn", "length": "max_tokens"}
 
 
@@ -40,13 +43,20 @@ class _Completion(msgspec.Struct):
     usage: _Usage
 
 
-def grammar_schema(schema: Any) -> Any:
-    """Keep the bounds that a grammar can hold, since they stop a small model from rambling."""
+def grammar_schema(schema: Any, max_tokens: int) -> Any:
+    """Keep the bounds that a grammar can hold, and add those that let a reply end within `max_tokens`."""
     if isinstance(schema, list):
-        return [grammar_schema(item) for item in schema]
+        return [grammar_schema(item, max_tokens) for item in schema]
     if not isinstance(schema, dict):
         return schema
-    return {key: grammar_schema(value) for key, value in schema.items() if not _beyond_grammar(key, value)}
+    kept = {k: grammar_schema(v, max_tokens) for k, v in schema.items() if not _beyond_grammar(k, v)}
+    if kept.get("type") == "string" and not kept.keys() & {"enum", "const", "format"}:
+        most = max(max_tokens // _TOKENS_A_CHARACTER, kept.get("minLength", 1))
+        kept["maxLength"] = min(most, kept.get("maxLength", _MAX_REPEATS))
+    # A list that may not be empty answers the brief item by item, so only the brief can bound it.
+    elif kept.get("type") == "array" and not kept.get("minItems"):
+        kept["maxItems"] = min(max(max_tokens // _TOKENS_AN_ITEM, 1), kept.get("maxItems", _MAX_REPEATS))
+    return kept
 
 
 def _beyond_grammar(keyword: str, value: object) -> bool:

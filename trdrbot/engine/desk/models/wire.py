@@ -42,8 +42,10 @@ class _Message(msgspec.Struct):
 
 
 async def send(endpoint: Endpoint, system: str, brief: str, schema: type[BaseModel]) -> Reply:
-    local = endpoint.kind == "llama.cpp"
-    shape = grammar_schema(schema.model_json_schema()) if local else anthropic.transform_schema(schema)
+    if endpoint.kind == "llama.cpp":
+        shape = grammar_schema(schema.model_json_schema(), endpoint.max_tokens)
+    else:
+        shape = anthropic.transform_schema(schema)
     output: OutputConfigParam = {"format": {"type": "json_schema", "schema": shape}}
     if endpoint.effort != "default":
         output["effort"] = endpoint.effort

@@ -84,7 +84,7 @@ async def _screen(office: Office, nominees: dict[str, str]) -> tuple[list[Screen
             screened.append(Screened(name, by, result.stage, result.detail, earnings))
         else:
             screened.append(Screened(name, by, None, result.notes[-1], earnings))
-            survivors.append(await _with_sentiment(office, result))
+            survivors.append(await _with_sentiment(office, await office.library.with_implied(result)))
     return screened, survivors
 
 

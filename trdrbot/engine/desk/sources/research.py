@@ -2,11 +2,8 @@
 
 from pathlib import Path
 
-from msgspec import structs
-
-from trdrbot.engine.desk.briefs import Implied, SourceBrief, Stock
+from trdrbot.engine.desk.briefs import SourceBrief
 from trdrbot.engine.desk.house import sources as house
-from trdrbot.engine.desk.library import week_out
 from trdrbot.engine.desk.office import Office
 from trdrbot.engine.desk.replies import Outlook
 from trdrbot.engine.desk.seats import Job
@@ -14,9 +11,7 @@ from trdrbot.engine.desk.sources.ideas import Yield, invented
 from trdrbot.engine.desk.wiki import write_page
 from trdrbot.engine.events.desk import RegimeWritten
 from trdrbot.engine.feeds.odds import Odds
-from trdrbot.engine.terms.refusal import Refusal
 from trdrbot.engine.terms.sessions import day_of
-from trdrbot.engine.terms.thesis import Claim
 
 MAX_STOCKS = 30
 MAX_HEADLINES = 30
@@ -32,7 +27,8 @@ async def run(office: Office) -> Yield:
     ledger, library = office.ledger, office.library
     if not (stocks := await library.stocks(office.universe[:MAX_STOCKS])):
         return Yield(1, 0, "no name on the watchlist has a price")
-    stocks = (await _with_implied(office, stocks[0]), *stocks[1:])
+    # The first name stands for the market.
+    stocks = (await library.with_implied(stocks[0]), *stocks[1:])
     odds: list[Odds] = []
     if feeds := library.feeds:
         for name, venue in (("polymarket", feeds.polymarket), ("kalshi", feeds.kalshi)):
@@ -50,14 +46,3 @@ async def run(office: Office) -> Yield:
     for idea in said.theses:
         await office.inbox.submit(idea.proposal(heard.by, heard.prompt))
     return Yield(len(stocks), 1 + len(said.theses))
-
-
-async def _with_implied(office: Office, lead: Stock) -> Stock:
-    """The first name stands for the market. Before the open, its options say nothing worth reading."""
-    if not (horizon := week_out(lead.horizons)):
-        return lead
-    priced = await office.library.priced(lead.underlying, horizon.expiry)
-    if isinstance(priced, Refusal):
-        return lead
-    rise = priced.market.probability(Claim("above", priced.spot))
-    return structs.replace(lead, implied=Implied(horizon.expiry, priced.market.implied_vol, rise))
