@@ -9,6 +9,7 @@ from tests.desk.bench import (
     Wire,
     brief_of,
     cycle,
+    hold,
     modelled,
     numbers,
     propose,
@@ -161,6 +162,17 @@ async def test_a_crowded_cycle_fits_its_tokens(tmp_path):
     assert len(numbers("Position", keeper)) == len(numbers("Thesis", trader)) == 10
     assert "Prior thesis, held: above" in brief_of(trader)
     assert len(prompt_of(keeper) + prompt_of(trader)) / CHARS_A_TOKEN <= 11_000
+
+
+async def test_the_trader_is_told_the_horizon_and_the_keeper_of_earnings_ahead(tmp_path):
+    settings = Settings(desk=DeskSettings(earnings={"BRDX": date(2027, 1, 12)}))
+    async with quiet(tmp_path, settings=settings) as desk:
+        await hold(desk, names_earnings=True)
+        await propose(desk, "VYRD")
+        await cycle(desk)
+        briefs = {each.seat: each.brief for each in await desk.events(Consulted)}
+    assert "9 sessions to the horizon." in briefs["trader"]
+    assert "Earnings 2027-01-12, before expiry." in briefs["keeper"]
 
 
 async def kept(folder, action):

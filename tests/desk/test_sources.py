@@ -189,7 +189,8 @@ async def test_outside_feeds_reach_the_briefs_and_one_that_is_down_stops_nothing
             for source in ("research", "discovery", "muse"):
                 await cycle(desk, source)
             briefs = {each.seat: each.brief for each in await desk.events(Consulted)}
-    assert "62% on Polymarket" in briefs["research"] and "Lichen" in briefs["muse"]
+    assert '62% on Polymarket: "Will rates fall?", closing 2027-03-' in briefs["research"]
+    assert "Lichen" in briefs["muse"] and "options imply" in briefs["discovery"]
     for fact in ("revenue $5,000M", "Earnings about 2027-03-01 (an estimate)", "1 bullish"):
         assert fact in briefs["discovery"]
     assert ("JUNQ", "stocktwits") in [(x.underlying, x.nominated_by) for x in desk.book.desk.funnel.screened]

@@ -130,6 +130,7 @@ class Holding(Struct, frozen=True):
     position: Position
     pnl_pct: float
     notes: tuple[str, ...]
+    earnings: Earnings | None
 
 
 class KeeperBrief(Struct, frozen=True):

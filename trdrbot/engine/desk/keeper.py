@@ -31,7 +31,12 @@ async def run(office: Office, floor: Floor, underlyings: Collection[str] | None)
     """Look at the positions on these underlyings, or with None at all of them."""
     library = office.library
     holdings = [
-        Holding(p, 100 * (p.mark.mid - p.entry) / abs(p.entry), library.observations(p.underlying))
+        Holding(
+            p,
+            100 * (p.mark.mid - p.entry) / abs(p.entry),
+            library.observations(p.underlying),
+            library.earnings(p.underlying),
+        )
         for p in office.ledger.book.positions.values()
         if (underlyings is None or p.underlying in underlyings) and p.entry and not (p.closing or p.suspended)
     ]

@@ -6,6 +6,7 @@ from msgspec import json
 
 from trdrbot.engine.book.positions import Position
 from trdrbot.engine.desk import briefs
+from trdrbot.engine.feeds.odds import Odds
 from trdrbot.engine.terms.prices import net_price
 from trdrbot.engine.terms.sessions import exchange_time
 from trdrbot.engine.terms.text import one_line
@@ -25,8 +26,7 @@ def _lines(brief: briefs.Brief) -> Iterator[str]:
     yield from _backdrop(brief.backdrop)
     match brief:
         case briefs.SourceBrief():
-            odds = (f"{o.probability:.0%} on {o.source}: {_quoted(o.question, 140)}" for o in brief.odds)
-            yield from _section("Prediction markets", odds)
+            yield from _section("Prediction markets", map(_odds, brief.odds))
             yield from _section("Latest decisions", map(_quoted, brief.lately))
             yield from _section(
                 "Concepts", (f"{_quoted(c.title)}: {_quoted(c.text, 800)}" for c in brief.concepts)
@@ -38,6 +38,7 @@ def _lines(brief: briefs.Brief) -> Iterator[str]:
         case briefs.ScepticBrief():
             for chain in brief.chains:
                 yield from (f"\n## Chain {chain.number}", _stated(chain.proposal), *_stock(chain.stock))
+                yield from _sessions_left(chain.stock, chain.proposal)
                 yield from (f"- {_quoted(step)}" for step in chain.steps)
         case briefs.ZoneBrief():
             yield from (
@@ -79,6 +80,20 @@ def _backdrop(backdrop: briefs.Backdrop) -> Iterator[str]:
     )
 
 
+def _odds(odds: Odds) -> str:
+    question = _quoted(odds.question, 140)
+    return (
+        f"{odds.probability:.0%} on {odds.source}: {question}, closing {odds.closes or 'on an unknown date'}"
+    )
+
+
+def _sessions_left(stock: briefs.Stock, stated: Proposal) -> list[str]:
+    """A model cannot count holidays, and needs this to turn a vol into a move."""
+    return [
+        f"{each.sessions} sessions to the horizon." for each in stock.horizons if each.expiry == stated.expiry
+    ]
+
+
 def _claimed(stated: Proposal) -> str:
     return (
         f"{stated.claim} on {stated.expiry} at {stated.probability:.0%}; invalidation {stated.invalidation}"
@@ -117,6 +132,7 @@ def _case(case: briefs.Case) -> Iterator[str]:
         f"implied vol {case.implied_vol:.0%}."
     )
     yield from _stock(case.stock)
+    yield from _sessions_left(case.stock, case.thesis.stated)
     mids = (f"{row.strike:.10g} {_mid(row.call)}/{_mid(row.put)}" for row in case.strikes)
     yield f"Strike call/put: {', '.join(mids)}"
 
@@ -135,6 +151,8 @@ def _holding(holding: briefs.Holding) -> Iterator[str]:
     yield _stated(position.thesis.stated) if position.thesis else f"No thesis. Expires {position.expiry}."
     exits = str(position.rules) or "none"
     yield f"Spot {position.mark.spot.price:.2f}; P&L {holding.pnl_pct:+.0f}% of premium. Exits: {exits}."
+    if holding.earnings and holding.earnings.day <= position.expiry:
+        yield f"Earnings {holding.earnings}, before expiry."
     yield from holding.notes
 
 
