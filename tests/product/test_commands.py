@@ -3,6 +3,8 @@ import sys
 
 import pytest
 
+from tests.backtests.recordings import recording
+from tests.backtests.running import run
 from trdrbot.cli import COMMANDS
 
 
@@ -90,3 +92,10 @@ def test_the_option_that_an_ambiguous_log_asks_for_settles_it(trdrbot, tmp_path)
     )
     assert "--day-first" in trdrbot.refusal("scorecard", "--forecasts", log)
     assert trdrbot.json("scorecard", "--forecasts", log, "--day-first")["forecasters"][0]["resolved"] == 1
+
+
+def test_the_scorecard_and_the_backtest_agree_on_the_gain_with_one_snapshot_a_day(trdrbot, tmp_path):
+    result = run(recording(9).write(tmp_path / "days"))
+    assert result.opened
+    card = trdrbot.json("scorecard", "--journal", result.journal)
+    assert card["returns"]["trading"] == pytest.approx(result.gain, abs=1e-6)

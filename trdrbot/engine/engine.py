@@ -1,18 +1,19 @@
 """One engine for practice, backtest, paper and live. The clock, the broker and the desk are passed in."""
 
-from contextlib import suppress
 from math import inf
+from operator import attrgetter
 
-from trdrbot.engine.broker.port import Broker, BrokerError
+from trdrbot.engine.broker.port import Broker
 from trdrbot.engine.desk.desk import Desk
-from trdrbot.engine.events.ticks import DayBegan, DayEnded, Ticked
+from trdrbot.engine.events.ticks import Ticked
 from trdrbot.engine.ledger import Ledger
 from trdrbot.engine.scorer import Scorer
 from trdrbot.engine.terms.orders import Account, Survey
-from trdrbot.engine.terms.sessions import Session, day_of, open_session, session_on
+from trdrbot.engine.terms.sessions import Session, day_of, open_session
 from trdrbot.engine.terms.text import one_line
-from trdrbot.engine.timetable import WRAP_UP_AFTER_S, Timetable
+from trdrbot.engine.timetable import Timetable
 from trdrbot.engine.trading import balance, corporate, foreign, tickets
+from trdrbot.engine.trading.days import Days
 from trdrbot.engine.trading.dossiers import Dossiers
 from trdrbot.engine.trading.executor import Executor
 from trdrbot.engine.trading.exits import run_exits
@@ -22,6 +23,7 @@ from trdrbot.engine.trading.reconciler import Reconciler
 
 REPRICE_FOREIGN_EVERY = 15
 CLOCK_BEHIND_S = 120
+_closing = attrgetter("closing")
 
 
 def _clock_behind_s(survey: Survey, now: float) -> float:
@@ -51,17 +53,17 @@ class Engine:
         self._dossiers = dossiers
         self._reconciler = Reconciler(ledger, broker, dossiers)
         self._scorer = Scorer(ledger, broker)
-        self._wrap_up_at = -inf
+        self._days = Days(ledger, broker, dossiers.benchmark)
 
     async def tick(self) -> None:
         """Reconcile, then exits, then working orders."""
         ledger, book = self.ledger, self.ledger.book
         now = ledger.now()
-        if now >= self._wrap_up_at or day_of(now) != book.performance.day:
-            await self._turn_day(now)
+        if turning := now >= self._days.turns_at or day_of(now) != book.performance.day:
+            await self._days.begin(now)
         if book.intents:
             await self.executor.listen()
-        survey = await self._survey()
+        survey = await self.broker.survey(*self._watchlist())
         doubt = "the books could not be reconciled"
         try:
             if survey.holdings is not None and (survey.holdings != book.holdings or book.mismatch):
@@ -77,6 +79,8 @@ class Engine:
         if book.intents and ledger.now() >= self.executor.due_at(now):
             await self.executor.work()
         self.desk.observe(survey.spots)
+        if turning:
+            await self._days.end(now)
 
     def _watch(self, survey: Survey, now: float, doubt: str) -> None:
         ledger, book = self.ledger, self.ledger.book
@@ -86,7 +90,7 @@ class Engine:
             run_exits(ledger, session, now, next_look or now)
         if book.tickets:
             tickets.void_lapsed(ledger, now)
-        if book.intents or any(position.closing for position in book.positions.values()):
+        if book.intents or any(map(_closing, book.positions.values())):
             self.executor.tidy()
 
     async def analyse(self) -> None:
@@ -97,7 +101,8 @@ class Engine:
             corporate.suspend_if_adjusted(self.ledger, position)
         await self._scorer.run()
 
-    async def _survey(self) -> Survey:
+    def _watchlist(self) -> tuple[list[str], set[str]]:
+        """The contracts and the underlyings whose prices a tick needs."""
         symbols: list[str] = []
         names = {*self.desk.watched}
         for position in self.ledger.book.positions.values():
@@ -105,7 +110,7 @@ class Engine:
             names.add(position.underlying)
             if position.underlying in position.holdings:
                 symbols.remove(position.underlying)
-        return await self.broker.survey(symbols, names)
+        return symbols, names
 
     async def _doubt(self, survey: Survey) -> str:
         """Why entries cannot rely on this read. It never closes a position or frees a cap."""
@@ -132,34 +137,7 @@ class Engine:
         for position in book.positions.values() if session else ():
             if mark := mark_position(position, survey, now, book.daily):
                 marks.append(mark)
-        next_at = min(next_look or inf, self._wrap_up_at)
+        next_at = min(next_look or inf, self._days.turns_at)
         account = None if self.doubted or survey.account == book.account else survey.account
         watched = len(book.positions) if session else 0
         self.ledger.record(Ticked(next_at if next_at < inf else None, watched, marks, account, doubt))
-
-    async def _turn_day(self, now: float) -> None:
-        """End the last session once its close is known, and begin today."""
-        ledger, book, today = self.ledger, self.ledger.book, day_of(now)
-        performance = book.performance
-        last = session_on(performance.day) if performance.day else None
-        if (
-            last
-            and book.account
-            and performance.ended_day != last.day
-            and now >= last.closes + WRAP_UP_AFTER_S
-        ):
-            benchmark = None
-            with suppress(BrokerError):
-                benchmark = await self.broker.official_close(self._dossiers.benchmark, last.day)
-            ledger.record(
-                DayEnded(
-                    last.day, book.account.equity, performance.day_pnl_usd, performance.growth_now, benchmark
-                )
-            )
-        if today != performance.day:
-            ledger.record(DayBegan(today))
-            for position in book.positions.values():
-                corporate.suspend_if_adjusted(ledger, position)
-        session = session_on(today)
-        ends = session.closes + WRAP_UP_AFTER_S if session else inf
-        self._wrap_up_at = ends if now < ends else inf

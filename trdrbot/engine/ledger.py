@@ -46,7 +46,8 @@ class Ledger:
 
     def now(self) -> float:
         """Never earlier than the last event."""
-        return max(self.clock.now(), self.book.at)
+        at, last = self.clock.now(), self.book.at
+        return at if at > last else last
 
     def follow_clock(self) -> bool:
         """Go back with a clock that was set back: waiting for it to catch up would stop every exit."""

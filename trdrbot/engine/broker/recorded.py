@@ -115,7 +115,9 @@ class RecordedMarket:
             self._turn_to(at)
         found, tracks, by = {}, self._tracks, self._by
         for symbol in symbols:
-            times, quotes = tracks.get(symbol) or tracks.setdefault(symbol, self._track(symbol, self._day))
+            if symbol not in tracks:
+                tracks[symbol] = self._track(symbol, self._day)
+            times, quotes = tracks[symbol]
             if (quote := quotes[bisect_right(times, by)]) is not None:
                 found[symbol] = quote
         return {symbol: Quote(q.bid, q.ask, at) for symbol, q in found.items()} if self.daily else found

@@ -16,7 +16,7 @@ CUT_OFF_AFTER_SWEEP_S = SWEEP_LEAD_S - 3600
 
 
 def run_exits(ledger: Ledger, session: Session, now: float, next_look: float) -> None:
-    book = ledger.book
+    book, stale_at = ledger.book, now - STALE_AFTER_S
     for position in book.positions.values():
         if position.closing not in LOCKED and (due := _due(ledger, position, session.day, next_look)):
             reason, note = due
@@ -24,8 +24,9 @@ def run_exits(ledger: Ledger, session: Session, now: float, next_look: float) ->
             if not position.closing or reason in LOCKED:
                 ledger.record(ExitFired(position.id, reason, note))
         mark = position.mark
-        blind = now - max(min(mark.at, mark.spot.at), session.opens) > STALE_AFTER_S and not position.closing
-        if blind and now - mark.spot.at <= STALE_AFTER_S:
+        stale = mark.at < stale_at or mark.spot.at < stale_at
+        blind = stale and session.opens < stale_at and not position.closing
+        if blind and mark.spot.at >= stale_at:
             blind = not all(usable(quote, now) for quote in mark.quotes)
         if blind or book.alerts:
             text = (

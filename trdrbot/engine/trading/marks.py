@@ -3,6 +3,7 @@
 from trdrbot.engine.book.positions import Mark, Position, structure_of
 from trdrbot.engine.terms.contracts import MULTIPLIER
 from trdrbot.engine.terms.exits import ExitReason
+from trdrbot.engine.terms.market import Quote
 from trdrbot.engine.terms.orders import Survey
 from trdrbot.engine.terms.prices import STALE_AFTER_S, usable, usable_spot
 from trdrbot.engine.terms.worth import worth_at
@@ -22,22 +23,28 @@ def mark_position(position: Position, survey: Survey, now: float, daily: bool) -
     spot = usable_spot(survey.spots.get(position.underlying), now) or last.spot
     price = spot.price
 
-    quotes, mid, spread, value, at = [], 0.0, 0.0, 0.0, 0.0
-    for leg, before in zip(position.legs, last.quotes, strict=True):
-        quantity = held.get(leg.symbol, 0)
-        quote = quoted.get(leg.symbol) if quantity else before
-        if quote is None or (quantity and not usable(quote, now)):
+    # The engine's hottest loop, so it sums bid plus ask and halves once at the end.
+    quotes: list[Quote] = []
+    mid = spread = value = at = 0.0
+    for leg in position.legs:
+        symbol, ratio = leg.symbol, leg.ratio
+        if symbol not in held:
+            quote, quantity = last.quotes[len(quotes)], 0
+        elif symbol in quoted and usable(quote := quoted[symbol], now):
+            quantity = held[symbol]
+        else:
             at = 0.0
             break
-        leg_mid = (quote.bid + quote.ask) / 2
-        mid += leg.ratio * leg_mid
-        spread += abs(leg.ratio) * (quote.ask - leg_mid)
-        value += quantity * leg_mid
-        if quote.at > at:
-            at = quote.at
+        bid, ask, stamp = quote.bid, quote.ask, quote.at
+        mid += (bid + ask) * ratio
+        spread += (ask - bid) * (ratio if ratio > 0 else -ratio)
+        value += (bid + ask) * quantity
+        if stamp > at:
+            at = stamp
         quotes.append(quote)
+    mid, spread, value = mid / 2, spread / 2, value / 2
 
-    moved = abs(price / last.calm_spot - 1) >= CONFIRMING_MOVE
+    moved = not -CONFIRMING_MOVE < price / last.calm_spot - 1 < CONFIRMING_MOVE
     wide = spread > 4 * position.entry_spread and spread > max(0.1, abs(position.entry) / 2)
     if not at or (wide and not moved and not position.closing):
         if spot is last.spot:
@@ -50,7 +57,9 @@ def mark_position(position: Position, survey: Survey, now: float, daily: bool) -
     # One stamp from the future must not make every later quote look old.
     fresh = at > last.at or now < last.at != at
     # A high must be seen twice before a trailing stop hangs from it.
-    peak = max(last.peak, mid if daily else min(mid, last.mid)) if fresh else last.peak
+    peak = last.peak
+    if fresh and mid > peak:
+        peak = max(peak, mid if daily else min(mid, last.mid))
     level = _level_breach(position, price)
     premium = _premium_breach(position, mid, peak)
     breach = level or premium

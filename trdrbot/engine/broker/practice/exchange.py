@@ -211,6 +211,8 @@ class PracticeExchange(MarketReads):
             self._ledger.book("fill", now, leg.symbol, leg.ratio * lots, price, request.client_id)
         self._ledger.credit(-self._fees_usd(request.legs, lots))
         order.fills.append(Fill(now, lots, prices))
+        # With one snapshot a day, there is no later quote to mark it by until tomorrow.
+        self._mark({}, now)
         if not order.remaining:
             order.state = "filled"
 
@@ -221,7 +223,7 @@ class PracticeExchange(MarketReads):
         """Value each holding at mid. One with no sane quote keeps its last mark."""
         equity = cash = self._ledger.cash
         for symbol, holding in self._ledger.holdings.items():
-            quote = quotes.get(symbol) or quote_of(self.market, symbol, now)
+            quote = quotes[symbol] if symbol in quotes else quote_of(self.market, symbol, now)
             if quote is not None and 0.0 <= (bid := quote.bid) <= (ask := quote.ask) > 0.0:
                 holding.mark = (bid + ask) * 0.5
             equity += holding.mark * holding.quantity * holding.multiplier

@@ -27,8 +27,11 @@ class MarketReads:
         return self.market.feed
 
     def _spots(self, underlyings: Collection[str], at: float) -> dict[str, Spot]:
-        spot_of = self.market.spot
-        return {name: spot for name in underlyings if (spot := spot_of(name, at))}
+        spot_of, spots = self.market.spot, {}
+        for name in underlyings:
+            if (spot := spot_of(name, at)) is not None:
+                spots[name] = spot
+        return spots
 
     async def spots(self, underlyings: Collection[str]) -> dict[str, Spot]:
         return self._spots(underlyings, self.clock.now())
