@@ -16,12 +16,24 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, timedelta
+from itertools import product
 from pathlib import Path
+from threading import Thread
+from unittest.mock import patch
 
 import psutil
 
 from benchmarks.harness import Figure, peer_python
+from tests.alpaca.face import KEY, SECRET, Face
+from tests.hosting.paper import MORNING, NAME, Paper, ShiftedClock, one_bullish_view
+from tests.models.stand_in import StandIn
+from trdrbot.engine.broker.practice.exchange import PracticeExchange
+from trdrbot.engine.broker.practice.generated import GeneratedMarket
+from trdrbot.engine.broker.practice.names import NAMES
+from trdrbot.engine.commands import Propose
+from trdrbot.engine.desk.typed import parse_thesis
 from trdrbot.engine.terms.sessions import session_on
+from trdrbot.hosting import standby
 
 TRDRBOT = Path(sys.executable).with_name("trdrbot")
 HARLEQUIN = "harlequin==2.17.0"
@@ -39,7 +51,7 @@ class Terminal:
                 seen += os.read(self.master, 1 << 16)
         return seen
 
-    def wait_for(self, marker: str, patience_s: float = 300) -> float:
+    def wait_for(self, marker: str, patience_s: float = 60) -> float:
         """When the marker arrived."""
         seen, ends = b"", time.perf_counter() + patience_s
         while marker.encode() not in seen:
@@ -59,10 +71,10 @@ class Terminal:
 
 
 @contextmanager
-def terminal(home: Path, *command: object) -> Iterator[Terminal]:
+def terminal(home: Path, *command: object, **env: str) -> Iterator[Terminal]:
     master, slave = os.openpty()
     fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("HHHH", 48, 160, 0, 0))
-    env = {"HOME": str(home), "TRDRBOT_HOME": str(home), "TERM": "xterm-256color", "COLORTERM": "truecolor"}
+    env |= {"HOME": str(home), "TRDRBOT_HOME": str(home), "TERM": "xterm-256color", "COLORTERM": "truecolor"}
     began = time.perf_counter()
     child = subprocess.Popen(
         list(map(str, command)),
@@ -124,10 +136,10 @@ def a_year(home: Path, quick: bool) -> list[Figure]:
         screen.read(3)
         for minute in range(10 if quick else 60):
             day, clock = draw.choice(sessions), f"{draw.randrange(10, 16)}:{minute:02}"
-            screen.type("@")
-            screen.type(f"{day} {clock}")
+            screen.type("@", 0.2)
+            screen.type(f"{day} {clock}", 0.2)
             seeks.append(screen.answer_ms("\r", f"{day:%b} {clock} ET"))
-            screen.read(0.3)
+            screen.read(0.2)
     return [
         Figure(f"First paint with a journal of {days} days", ours, "s", "harlequin", theirs),
         Figure(f"Seek anywhere in {days} days of replay, p95", p95(seeks), "ms"),
@@ -135,22 +147,76 @@ def a_year(home: Path, quick: bool) -> list[Figure]:
 
 
 def a_practice_desk(home: Path, quick: bool) -> list[Figure]:
-    presses, idle_s = (20, 5) if quick else (100, 40)
     with terminal(home, TRDRBOT, "--speed", 1) as screen:
-        screen.wait_for("session 3 of")
+        screen.wait_for("Trading a history")
+        screen.wait_for("rule-based")
+        screen.read(0.5)
         busy = key_times_ms(screen, 20 if quick else 40)
         while screen.read(3):
             pass  # the screen falls still once the history is traded
-        before = sum(screen.process.cpu_times()[:2])
-        sent = len(screen.read(idle_s))
-        cpu_pct = (sum(screen.process.cpu_times()[:2]) - before) / idle_s * 100
-        calm = key_times_ms(screen, presses)
+        calm = key_times_ms(screen, 20 if quick else 100)
     return [
-        Figure("CPU between ticks, engine included", cpu_pct, "%"),
-        Figure("Output between ticks", sent / idle_s, "bytes/s"),
         Figure("Key press, p95", p95(calm), "ms"),
-        Figure("Key press while the engine trades flat out, p95", p95(busy), "ms"),
+        Figure("Key press while the engine searches and trades flat out, p95", p95(busy), "ms"),
     ]
+
+
+def a_paper_desk(home: Path, quick: bool) -> list[Figure]:
+    """Through the real MCP server, with the tests' stand-ins for Alpaca and the model, and one position open."""
+    # The stand-ins share this process, and must not hold up its reading of the terminal.
+    sys.setswitchinterval(0.0005)
+    clock, idle_s = ShiftedClock(home / "clock"), 5 if quick else 30
+    exchange = PracticeExchange(GeneratedMarket(1), clock, partial_share=0)
+    env = {
+        "TRDRBOT_TEST_CLOCK": str(home / "clock"),
+        "PYTHONPATH": str(Path(__file__).parents[1] / "tests/hosting/shifted"),
+        "ALPACA_API_KEY": KEY,
+        "ALPACA_SECRET_KEY": SECRET,
+    }
+    with (
+        patch.dict(os.environ, TRDRBOT_HOME=str(home)),
+        Face(exchange, validate=False) as face,
+        StandIn(one_bullish_view) as api,
+    ):
+        paper = Paper(face, api, clock)
+        with terminal(home, TRDRBOT, "--broker", "paper", **env) as screen:
+            try:
+                screen.wait_for("ORDER")
+                paper.fill_entry()
+                paper.tick()
+                screen.read(2)
+                before = sum(screen.process.cpu_times()[:2])
+                sent = len(screen.read(idle_s))
+                cpu_pct = (sum(screen.process.cpu_times()[:2]) - before) / idle_s * 100
+                downloading = keys_during_downloads(screen, paper, 10 if quick else 60)
+            finally:
+                standby.dismiss(paper.journal)
+    return [
+        Figure("CPU between ticks on paper, engine included", cpu_pct, "%"),
+        Figure("Output between ticks on paper", sent / idle_s, "bytes/s"),
+        Figure("Key press during a chain download, p95", p95(downloading), "ms"),
+    ]
+
+
+def keys_during_downloads(screen: Terminal, paper: Paper, presses: int) -> list[float]:
+    """Each thesis sends for its chain. Only presses that a page of one overlapped are counted."""
+    screen.type("5g")
+    times: list[float] = []
+    names = [name.ticker for name in NAMES]
+    for name, expiry in product(names, paper.face.routes.exchange.market.expiries(NAME, MORNING)[1:4]):
+        spot = paper.face.routes.exchange.market.spot(name, MORNING).price
+        text = f"{name} above {spot:.0f} by {expiry} 60% wrong below {spot * 0.9:.0f} because of a benchmark"
+        sending = Thread(target=paper.send, args=[Propose(parse_thesis(text, MORNING))])
+        sending.start()
+        for key in "jk" * 3:
+            pages = len(paper.face.asked("chain"))
+            took_ms = screen.answer_ms(key, "> ")
+            screen.read(0.03)
+            times += [took_ms] * (len(paper.face.asked("chain")) > pages)
+        sending.join()
+        if len(times) >= presses:
+            break
+    return times
 
 
 def a_month(home: Path, quick: bool) -> list[Figure]:
@@ -169,5 +235,13 @@ def a_month(home: Path, quick: bool) -> list[Figure]:
 
 
 def measure(quick: bool = False) -> list[Figure]:
-    with tempfile.TemporaryDirectory() as year, tempfile.TemporaryDirectory() as desk:
-        return [*a_year(Path(year), quick), *a_practice_desk(Path(desk), quick), *a_month(Path(desk), quick)]
+    with tempfile.TemporaryDirectory() as folder:
+        year, desk, paper = homes = [Path(folder, name) for name in ("year", "desk", "paper")]
+        for home in homes:
+            home.mkdir()
+        return [
+            *a_year(year, quick),
+            *a_paper_desk(paper, quick),
+            *a_practice_desk(desk, quick),
+            *a_month(desk, quick),
+        ]

@@ -24,11 +24,13 @@ from trdrbot.screens.board import Board
 from trdrbot.screens.frame import Frame
 from trdrbot.screens.link import Link
 from trdrbot.widgets import themes
+from trdrbot.widgets.keys import key_name
 
 if TYPE_CHECKING:
     from trdrbot.hosting.thread import EngineThread
 
 POLL_S = 0.25
+WELCOME_S = 40
 THEMES = (themes.DARK.name, themes.LIGHT.name, "ansi-dark")
 _SLOW_MODULES = ("trdrbot.screens.what_if", "trdrbot.screens.record", "trdrbot.screens.why")
 
@@ -51,6 +53,7 @@ class Console(App[None], inherit_bindings=False):
         self.crash: BaseException | None = None
         self._start_in_replay = start_in_replay
         self._loading_slow_modules = False
+        self._first_launch = not link.journal.exists()
         self.animation_level = "none"
         self.ansi_theme_dark, self.ansi_theme_light = themes.DARK_INKS, themes.LIGHT_INKS
         for theme in (themes.DARK, themes.LIGHT):
@@ -74,9 +77,8 @@ class Console(App[None], inherit_bindings=False):
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for key in screen.keys() if isinstance(screen, Frame) else ():
             if key.tooltip and "command_palette" not in key.action:
-                yield SystemCommand(
-                    key.description, key.tooltip, partial(self.run_action, key.action, screen)
-                )
+                title = f"{key.description}  ({key_name(key)})"
+                yield SystemCommand(title, key.tooltip, partial(self.run_action, key.action, screen))
 
     async def run_action(
         self,
@@ -105,6 +107,7 @@ class Console(App[None], inherit_bindings=False):
         return THEMES[0]
 
     def _begin(self) -> None:
+        gc.enable()
         if self.link.engine:
             self.link.engine.start()
         self.set_interval(POLL_S, self._poll)
@@ -117,12 +120,21 @@ class Console(App[None], inherit_bindings=False):
             self.exit()
         elif frame and changed:
             frame.follow()
+            if self._first_launch and published and published.speed:
+                self._welcome(frame)
         elif frame and frame is self.screen:
             frame.count_second()
         # After the engine's own imports: two threads loading numpy at once can each see it half made.
         if not self._loading_slow_modules and not link.starting:
             self._loading_slow_modules = True
             self.run_worker(self._load_slow_modules())
+
+    def _welcome(self, frame: Frame) -> None:
+        """Once a new practice desk has traded its history, and slows to be watched."""
+        self._first_launch = False
+        market = "Recorded quotes" if self.link.edge is None else "A made-up market"
+        planted = " with a planted signal" if self.link.edge else ""
+        frame.flash(f"{market}{planted}. w explains a row; t has the verdicts.", ok=True, seconds=WELCOME_S)
 
     async def _load_slow_modules(self) -> None:
         for name in _SLOW_MODULES:

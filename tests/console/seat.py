@@ -19,6 +19,7 @@ from trdrbot.engine.events.orders import IntentFormed, OrderSent
 from trdrbot.engine.events.positions import ForeignSeen
 from trdrbot.engine.terms.orders import OrderRequest
 from trdrbot.hosting.link import Published
+from trdrbot.wiring.plan import Plan
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
 
@@ -26,6 +27,7 @@ SNAPSHOTS = Path(__file__).with_name("snapshots")
 class StandIn:
     def __init__(self, book):
         self.book, self.sent, self.reply = book, [], Reply(True, "Noted")
+        self.plan = Plan(book.venue, "")
         self.latest = Published(status="starting the engine")
 
     def start(self):
@@ -81,6 +83,10 @@ class Seat:
                     *(node for each in self.app.screen_stack for node in each.walk_children(with_self=True)),
                 ]
                 busy = screen._layout_required or any(node.message_queue_size for node in nodes)
+                # A screen that is still being mounted has no messages waiting, and nothing on it.
+                busy = busy or not (
+                    screen.is_mounted and screen._compositor.visible_widgets.keys() - {screen}
+                )
                 quiet = 0 if busy else quiet + 1
             else:
                 quiet = 0

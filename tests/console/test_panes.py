@@ -9,9 +9,11 @@ from msgspec import structs
 from textual.geometry import Size
 
 from tests.console.seat import StandIn, happen, trouble
+from trdrbot.engine.book.state import Book
 from trdrbot.engine.events.control import Ran, Switched
 from trdrbot.engine.events.positions import ExitFired
 from trdrbot.screens.layout import BAR_ROWS, heights
+from trdrbot.widgets.figures import terse
 from trdrbot.widgets.pane import roomy
 from trdrbot.widgets.themes import DARK_INKS
 
@@ -222,3 +224,37 @@ def test_the_five_panes_fill_any_terminal_exactly(width, height, positions, time
     left = sum(rows.pop(name) for name in ("inbox", "candidates", "sizing"))
     right = sum(rows.values())
     assert top + left == top + right == height if roomy(Size(width, height)) else top + left + right == height
+
+
+@pytest.mark.parametrize(
+    ("name", "room", "short"),
+    [
+        ("210/212.5 call cr sprd", 17, "210/212.5 call cr"),
+        ("452.5/467.5/477.5/487.5 bw call condor", 26, "452.5…487.5 bw call condor"),
+        ("452.5/467.5/477.5/487.5 bw call condor", 19, "452.5…487.5 condor"),
+    ],
+)
+def test_a_structure_is_reworded_before_it_is_cut(name, room, short):
+    assert terse(name, room) == short
+
+
+@pytest.mark.parametrize(("feed", "told"), [("practice", "planted edge 0.5"), ("recorded", "2027 quotes")])
+async def test_the_kind_of_market_stands_beside_the_profits(console, book, feed, told):
+    book.feed = feed
+    async with console((120, 36)) as seat:
+        assert told in seat.text.splitlines()[1]
+
+
+async def test_an_account_that_was_never_read_is_not_called_empty(console):
+    async with console(book=Book(venue="paper")) as seat:
+        assert "The account has not been read" in seat.text and "Nothing is held" not in seat.text
+
+
+async def test_the_position_being_read_stays_when_the_rows_are_sorted_again(console, book):
+    async with console() as seat:
+        read = seat.app.frame.row.id
+        await seat.press("enter")
+        next(each for n, each in book.positions.items() if n != read).closing = "stop"
+        seat.engine.publish()
+        await seat.until(lambda: any(each.closing for each in seat.app.link.scene.book.positions.values()))
+        assert f"Detail #{read} " in seat.text

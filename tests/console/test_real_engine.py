@@ -13,6 +13,7 @@ async def test_a_practice_desk_is_watched_paused_and_stopped(console, home, monk
     try:
         async with console((120, 36), book=Book(), journal=plan.journal, engine=engine) as seat:
             await seat.sees("60×")
+            await seat.sees("A made-up market with a planted signal")
             await seat.press("p")
             await seat.sees("PAUSED")
             await seat.sees("FACTS")

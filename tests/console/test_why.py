@@ -4,9 +4,12 @@ import asyncio
 import json
 import re
 
+from msgspec.structs import replace
+
 from tests.console.conftest import write
 from trdrbot.engine.events.deciding import Weighed
 from trdrbot.store.journal import read_journal
+from trdrbot.widgets.record_tables import figures_page
 
 WIDE = (160, 48)
 
@@ -123,6 +126,10 @@ async def test_the_record_counts_what_the_book_counts(console, book):
         for name in ("buy and hold", "baseline: always up", "baseline: always in range", "lucky"):
             assert name in seat.text
         await seat.press("5", "z")
+        card = seat.app.frame._card
+        restating = replace(card.forecasters[0], resolved=0, restated=7)
+        shown = figures_page(replace(card, forecasters=[restating]), 150, 40).body
+        assert any(f"{restating.trust_interval[1]:.2f}) n=7" in row.text for row in shown)
         assert "The road not taken" in seat.text
 
 

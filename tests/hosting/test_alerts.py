@@ -1,19 +1,23 @@
 import asyncio
 import logging
+import pickle
 import threading
 from contextlib import asynccontextmanager
 
 import pytest
 
+from tests.hosting.processes import until
 from tests.models.loopback import Loopback, Raw
 from tests.rig import rig
 from trdrbot.engine.commands import Halt
 from trdrbot.engine.events.control import Ran
 from trdrbot.engine.events.ticks import Ticked
 from trdrbot.engine.health import assess
-from trdrbot.hosting import courier, log
+from trdrbot.hosting import courier, log, standby
 from trdrbot.hosting.alerts import Alerts
-from trdrbot.settings import AlertSettings, Settings
+from trdrbot.hosting.setup import Setup
+from trdrbot.settings import AlertSettings, Settings, load_keys
+from trdrbot.wiring.plan import Plan
 
 
 @asynccontextmanager
@@ -135,3 +139,19 @@ def test_the_log_is_bounded_silent_and_holds_no_key_url_or_local(tmp_path, monke
     assert not [text for text in (key, "bot-token", local) if text in written]
     assert len(written) <= 40_000
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_standby_that_cannot_start_says_so_and_keeps_trying(tmp_path):
+    journal = tmp_path / "journal.db"
+    journal.write_text("not a journal")
+    with Loopback(lambda _: {}) as phone:
+        settings = Settings(alerts=AlertSettings(urls=[phone.url.replace("http", "json")]))
+        orders = pickle.dumps((Plan("practice", str(journal)), Setup(settings, load_keys())))
+        process = standby.post(journal, orders)
+        try:
+            [line] = until(lambda: told(phone), "the alert")
+            assert process.poll() is None
+        finally:
+            process.kill()
+            process.wait()
+    assert line.startswith("Nothing guards positions") and str(journal) in line

@@ -58,6 +58,11 @@ def test_recorded_data_gives_a_backtests_decisions_and_stays_open_at_its_end(eng
     assert events_of(engine.plan.journal, Decided, OrderFilled) == events_of(other, Decided, OrderFilled)
 
 
+def test_the_end_of_a_history_reaches_the_journal_without_waiting_for_the_next_step(engines, recording):
+    engine = engines(Recipe(data=(str(recording),)), speed=1)
+    until(lambda: book_of(engine.plan.journal).seq >= shown(engine).seq, "the last batch's writing")
+
+
 def test_a_second_engine_takes_over_and_the_switches_carry(engines):
     first = engines()
     assert shown(first).ticks >= 390

@@ -1,5 +1,6 @@
 """`trdrbot` with no command."""
 
+import gc
 import os
 import signal
 import sys
@@ -59,6 +60,8 @@ def _open(plan: "Plan", mouse: bool) -> None:
         from trdrbot.hosting.live import confirm
 
         confirm(plan, setup)
+    # Starting up makes next to no garbage, so the console collects none until it has painted.
+    gc.disable()
     from trdrbot.app import open_console
     from trdrbot.hosting.thread import EngineThread
 

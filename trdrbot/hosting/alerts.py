@@ -94,6 +94,18 @@ class Alerts:
         }
 
 
+def tell_unguarded(settings: AlertSettings, venue: str, failure: str) -> bool:
+    """From a standby whose engine will not start, and so has no journal to alert in. Whether it was sent."""
+    text = one_line(
+        f"Nothing guards positions: the standby cannot start its engine, and keeps trying: {failure}"
+    )
+    try:
+        notify(settings.urls, f"trdrbot {venue}", [text])
+    except Exception:  # nothing may stop the next try
+        return False
+    return True
+
+
 def receiver(url: SecretStr) -> "NotifyBase | None":
     import apprise
 

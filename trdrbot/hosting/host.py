@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 
@@ -106,7 +106,10 @@ class _Host:
 
     def _on_step(self) -> None:
         if self._pace:
-            self._status = self._pace.keep()
+            was, self._status = self._status, self._pace.keep()
+            if was and not self._status:
+                # The history is written in batches, and the next step, which would write its end, may be far off.
+                self._spawn(self._ledger.commit())
             # Waking for nothing but the step's own lines would add steps that a backtest never takes.
             if not self._interrupted and not self._ending.done():
                 self._scheduler.wake.clear()
@@ -139,7 +142,10 @@ class _Host:
         if isinstance(command, Stop):
             standby.dismiss(self._plan.journal)
             self._end("stopped")
-        task = asyncio.create_task(self._carry_out(command, answer))
+        self._spawn(self._carry_out(command, answer))
+
+    def _spawn(self, work: Coroutine[None, None, None]) -> None:
+        task = asyncio.create_task(work)
         self._obeying.add(task)
         task.add_done_callback(self._obeying.discard)
 

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 
 from trdrbot.hosting.turns import SERVICE, WANT, wait_turn
@@ -17,6 +18,7 @@ from trdrbot.wiring.lock import beside
 
 CHECK_DUTY_S = 1.0
 RETRY_S = 15.0
+REMIND_S = 3600.0
 
 
 def post(journal: Path, orders: bytes) -> subprocess.Popen[bytes]:
@@ -63,6 +65,7 @@ def _stand_by(journal: Path, orders: bytes) -> None:
             sys.exit()
 
     signal.signal(signal.SIGALRM, leave_if_relieved)
+    told_at = -inf
     while True:
         signal.setitimer(signal.ITIMER_REAL, CHECK_DUTY_S, CHECK_DUTY_S)
         with wait_turn(journal, WANT, SERVICE):
@@ -71,9 +74,15 @@ def _stand_by(journal: Path, orders: bytes) -> None:
             from trdrbot.hosting.headless import serve
 
             plan, setup = pickle.loads(orders)
-            serve(plan, setup, lambda _: None)
+            failure = serve(plan, setup, lambda _: None).latest.failure
         # Still on duty only if the engine failed before it could post a standby of its own.
         leave_if_relieved()
+        if failure and time.monotonic() - told_at > REMIND_S:
+            from trdrbot.hosting.alerts import tell_unguarded
+
+            told_at = (
+                time.monotonic() if tell_unguarded(setup.settings.alerts, plan.venue, failure) else told_at
+            )
         time.sleep(RETRY_S)
 
 

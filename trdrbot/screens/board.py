@@ -126,6 +126,8 @@ class Board(Steered):
         self.app.push_screen(ReplayScreen(self.link))
 
     def action_inspect(self) -> None:
+        # Rows are sorted again at every tick, and what is being read must not change with them.
+        self._leader.chosen = self._leader.selected
         self.show_pane(self._activity if self.pane is self._activity else self._detail, zoomed=True)
 
     def action_why(self) -> None:

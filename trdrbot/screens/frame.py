@@ -111,8 +111,8 @@ class Frame(Screen[None], inherit_bindings=False):
     def count_second(self) -> None:
         self._bar.redraw()
 
-    def flash(self, text: str, ok: bool = False) -> None:
-        self._notice.flash(text, ok)
+    def flash(self, text: str, ok: bool = False, seconds: float = 8) -> None:
+        self._notice.flash(text, ok, seconds)
 
     def load(self, group: str, question: Question[T], then: Callable[[T], None]) -> None:
         """Only the latest question of a group is answered."""

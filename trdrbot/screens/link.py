@@ -42,6 +42,12 @@ class Link:
         published = self.published
         return (published.status or "starting") if published and not published.book else ""
 
+    @property
+    def edge(self) -> float | None:
+        """The strength of the planted signal, if the engine's market is a generated one."""
+        plan = self.engine.plan if self.engine else None
+        return plan.recipe.edge if plan and plan.simulated and not plan.recipe.data else None
+
     def now(self) -> float:
         book = self.scene.book
         return book.at if book.simulated and book.seq else time()
@@ -76,6 +82,7 @@ class Link:
             not published.book,
             published.speed,
             published.deciding,
+            self.edge,
         )
 
     async def ask(self, question: Question[T]) -> T:

@@ -11,8 +11,9 @@ from trdrbot.engine.commands import Command
 from trdrbot.engine.desk.typed import EXAMPLE, parse_thesis
 from trdrbot.engine.terms.prices import net_price
 from trdrbot.engine.terms.refusal import BadInput
-from trdrbot.widgets.figures import count, number
-from trdrbot.widgets.positions import foreign, terms, working
+from trdrbot.widgets.detail import claim_of
+from trdrbot.widgets.figures import count, day, number
+from trdrbot.widgets.positions import foreign, holding, terms, working
 from trdrbot.widgets.scene import Row, Scene
 
 
@@ -124,7 +125,14 @@ def approve(scene: Scene, row: Row | None) -> Plan | str:
     if not (ticket := _held_ticket(scene, row)):
         return "choose a ticket that is held for you in pane 1"
     how = "It is re-quoted and goes through every gate again, for no more lots than this."
-    details = [f"{ticket.underlying} {terms(ticket)}", how]
+    legs = ", ".join(holding(leg.symbol, leg.ratio * ticket.quantity) for leg in ticket.legs)
+    details = [
+        f"{ticket.underlying} {terms(ticket)}",
+        f"Legs: {legs}",
+        f"Thesis: {claim_of(ticket.thesis)}",
+        f"Exits: {ticket.rules}; wrong if {ticket.thesis.stated.invalidation}",
+        how,
+    ]
     return Plan(commands.Approve(ticket.id), f"Approve ticket #{ticket.id}?", details)
 
 
@@ -155,8 +163,8 @@ def _held_ticket(scene: Scene, row: Row | None) -> Ticket | None:
 def _described(position: Position) -> str:
     pnl = number(position.pnl_usd if position.pnl_known else None, "+,.0f")
     return (
-        f"#{position.id} {position.underlying} {count(position.whole_lots, 'lot')} of {position.name}, "
-        f"marked {net_price(position.mark.mid)}, P&L {pnl}, risk {position.risk_usd:,.0f}"
+        f"#{position.id} {position.underlying} {count(position.whole_lots, 'lot')} of {position.name} "
+        f"{day(position.expiry)}, marked {net_price(position.mark.mid)}, P&L {pnl}, risk {position.risk_usd:,.0f}"
     )
 
 

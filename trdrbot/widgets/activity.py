@@ -17,8 +17,7 @@ _TOPICS = {
     "alert": ALARM,
     "halt": WARN,
 }
-
-
+_SHORTER = {"reconcile": "broker", "horizon": "due"}
 _TOPIC_FROM = 52
 
 
@@ -37,11 +36,7 @@ class ActivityPane(Pane):
         ]
         whole = self.has_focus or self.filter
         for event in reversed(book.activity if whole else book.activity[-height:]):
-            lines += (
-                [told(event, now)]
-                if self.filter
-                else wrap(event.text, width, PLAIN, _lead(event, now, width >= _TOPIC_FROM))
-            )
+            lines += [told(event, now)] if self.filter else told_in_full(event, now, width)
         return (
             Page(lines if whole else lines[:height]) if lines else nothing("Nothing has happened yet.", width)
         )
@@ -55,6 +50,11 @@ def told(event: Line, now: float) -> Styled:
     return line(_lead(event, now, True), event.text)
 
 
+def told_in_full(event: Line, now: float, width: int) -> list[Styled]:
+    return wrap(event.text, width, PLAIN, _lead(event, now, width >= _TOPIC_FROM))
+
+
 def _lead(event: Line, now: float, with_topic: bool) -> Styled:
     then, ink = f"{when(event.at, now):>6} ", _TOPICS.get(event.topic, MUTED)
-    return line((then, MUTED), (f"{event.topic[:6]:<6} ", ink)) if with_topic else line((then, ink))
+    topic = _SHORTER.get(event.topic, event.topic[:6])
+    return line((then, MUTED), (f"{topic:<6} ", ink)) if with_topic else line((then, ink))

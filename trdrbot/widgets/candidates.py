@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from trdrbot.engine.terms.candidates import Candidate, Facts, Weighing
 from trdrbot.engine.terms.contracts import MULTIPLIER
 from trdrbot.engine.terms.prices import net_price
-from trdrbot.widgets.figures import UNKNOWN, day, gain, number, percent, structure
+from trdrbot.widgets.figures import UNKNOWN, day, gain, number, percent, structure, terse
 from trdrbot.widgets.ink import BOLD, FACT, GOOD, MODEL, MUTED, WARN, Part, Styled, line, wrap
 from trdrbot.widgets.pane import Page, Pane, nothing
 from trdrbot.widgets.table import Column, tabulate
@@ -13,7 +13,7 @@ from trdrbot.widgets.workings import Bench, letter
 
 _FACTS, _MODELS = ("FACTS", FACT), ("MODEL thesis (mkt)", MODEL)
 COLUMNS = (
-    Column("Structure", least=19),
+    Column("Structure", least=19, shorten=terse),
     Column("Result", least=12),
     Column("Price", True, 1, group=_FACTS),
     Column("Gain/loss", True, group=_FACTS),
@@ -30,7 +30,8 @@ class CandidatesPane(Pane):
     about = (
         "The structures weighed for the chosen thesis or position, in dollars a lot. FACTS are exact at bid "
         "and ask. MODEL figures assume holding to expiry, after costs, under the thesis, with the market's "
-        "in brackets. A result that is not a size names the gate that refused it."
+        "in brackets. A result that is not a size names the gate that refused it: no: edge is an EV "
+        "that is gone once the thesis has been shrunk by its author's trust."
     )
 
     def __init__(self, bench: Bench, number: int) -> None:
@@ -84,6 +85,8 @@ def _row(place: int, candidate: Candidate, won: bool) -> list[Part]:
 
 def _facts(facts: Facts) -> list[Part]:
     most = "∞" if facts.max_profit is None else number(facts.max_profit, "+,.0f")
+    if facts.max_profit and facts.max_profit >= 10_000:  # a put's, were the price to fall to nothing
+        most = f"{facts.max_profit / 1000:+,.0f}k"
     least = "-∞" if facts.max_loss is None else number(-facts.max_loss, "+,.0f")
     evens = "/".join(
         f"{price:.2f}" if len(facts.breakevens) == 1 else f"{price:.0f}" for price in facts.breakevens

@@ -7,7 +7,7 @@ from trdrbot.engine.book.positions import Position
 from trdrbot.engine.terms.prices import net_price
 from trdrbot.engine.terms.thesis import Thesis
 from trdrbot.widgets.chart import Chart, Point
-from trdrbot.widgets.figures import author, day, gain, number, percent, stamp, state
+from trdrbot.widgets.figures import author, day, gain, number, percent, stamp, state, structure
 from trdrbot.widgets.health import subsystem_lines
 from trdrbot.widgets.ink import (
     ACCENT,
@@ -30,7 +30,7 @@ from trdrbot.widgets.scene import Row, Scene
 from trdrbot.widgets.table import Column, table
 from trdrbot.widgets.workings import Bench
 
-EXITS = (Column("Exit"), Column("Rule", least=15), Column("Now", True, 1), Column("Distance"))
+EXITS = (Column("Exit"), Column("Rule", least=22), Column("Now", True, 1), Column("Distance"))
 LEAST_CHART_ROWS, READABLE_ROWS = 4, 10
 ABOUT_DETAIL = (
     "Follows the cursor. A position shows its thesis, greeks, price path and the distance to each exit. "
@@ -55,7 +55,7 @@ def detail_page(
     if isinstance(subject, Row) and subject.kind == "foreign":
         return Page(wrap(foreign(book, subject.underlying), width), note=subject.underlying)
     if isinstance(subject, Row) and (position := book.positions.get(subject.id)):
-        name = f"#{position.id} {position.underlying} {position.name}"
+        name = f"#{position.id} {position.underlying}, {structure(position.name)}"
         return Page(position_lines(scene, position, path, width, height), note=name)
     if not thesis:
         return nothing("Nothing is chosen.", width)
@@ -115,7 +115,8 @@ def position_lines(
         *wrap(claim_of(thesis) if thesis else "Adopted, with no thesis to score.", width, BOLD),
         line(prices, pnl, f" of {position.risk_usd:,.0f} at risk"),
         line(
-            f"Δ {greeks.delta:+,.0f}  Γ {greeks.gamma:+,.1f}  Θ {greeks.theta:+,.0f}/day  vega {greeks.vega:+,.0f}"
+            f"Δ {greeks.delta:+z,.0f}  Γ {greeks.gamma:+z,.1f}  Θ {greeks.theta:+z,.0f}/day  "
+            f"vega {greeks.vega:+z,.0f}"
             if greeks
             else ("Greeks unknown", MUTED)
         ),

@@ -94,10 +94,7 @@ def mind(name: str) -> str:
 
 
 def structure(name: str) -> str:
-    """A structure's name, short enough for a table. A long run of strikes keeps only its ends."""
-    strikes, _, kind = name.partition(" ")
-    if len(strikes) > 12 and strikes.count("/") > 1:
-        name = f"{strikes.partition('/')[0]}…{strikes.rpartition('/')[2]} {kind}"
+    """A structure's name, short enough for a table."""
     for long, short in (
         ("credit spread", "cr sprd"),
         ("spread", "sprd"),
@@ -106,6 +103,16 @@ def structure(name: str) -> str:
     ):
         name = name.replace(long, short)
     return name
+
+
+def terse(name: str, room: int) -> str:
+    """For a column too narrow for `structure`: two strikes already say spread, and more keep only their ends."""
+    strikes, *kind = name.split(" ")
+    if strikes.count("/") < 2:
+        return name.removesuffix(" sprd")
+    ends = f"{strikes.partition('/')[0]}…{strikes.rpartition('/')[2]}"
+    wordings = [" ".join([ends, *kind[dropped:]]) for dropped in range(len(kind) or 1)]
+    return next((each for each in wordings if len(each) <= room), wordings[-1])
 
 
 def count(n: int, noun: str) -> str:

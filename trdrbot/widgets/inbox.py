@@ -17,8 +17,8 @@ COLUMNS = (
     Column("p (mkt)", True),
     Column("Source", rank=3),
     Column("By", least=10),
-    Column("Came", True, 4),
-    Column("Why", rank=2, least=22),
+    Column("Added", True, 4),
+    Column("Why", rank=5, least=40),
 )
 
 

@@ -8,7 +8,6 @@ from trdrbot.widgets.sheet import Sheet
 from trdrbot.widgets.status import Status, venue_badge
 
 LEAST_COLUMNS, LEAST_ROWS = 72, 22
-FLASH_S = 8
 _FLASH_ROWS = 3
 _ROUTINE = ("inbox", "engine", "day")
 
@@ -23,10 +22,10 @@ class Notice(Sheet):
         self._status = status
         self._flashed: list[Styled] = []
 
-    def flash(self, text: str, ok: bool) -> None:
+    def flash(self, text: str, ok: bool, seconds: float) -> None:
         lines = wrap(text, self.app.size.width - 1, GOOD if ok else WARN, " ")[:_FLASH_ROWS]
         self._show(lines)
-        self.set_timer(FLASH_S, lambda: self._show([]) if self._flashed is lines else None)
+        self.set_timer(seconds, lambda: self._show([]) if self._flashed is lines else None)
 
     def lines(self, width: int, height: int) -> list[Styled]:
         status = self._status()

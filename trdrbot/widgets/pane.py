@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from rich.cells import cell_len
 from rich.style import Style
 from textual.binding import Binding, BindingType
 from textual.events import Click
@@ -167,9 +168,12 @@ class Pane(Sheet, can_focus=True):
             (f" /{self.filter}" if self.filter else "", WARN),
             " ",
         )
-        if (note := line(self._page.note)).cell_length:
+        room, note = width - len(place) - 1, line(self._page.note)
+        # A note loses whole clauses, last first, before any word is cut.
+        while title.cell_length + note.cell_length >= room and ", " in note.text:
+            note = note.cropped(cell_len(note.text.rpartition(", ")[0]))
+        if note.cell_length:
             title = line(title, note, " ")
-        room = width - len(place) - 1
         title = fit(title, room) if title.cell_length > room else title
         rule = "━" if self.has_focus else "─"
         return line(title, (rule * (room - title.cell_length), edge), (place, MUTED), (rule, edge))

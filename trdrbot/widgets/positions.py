@@ -9,7 +9,7 @@ from trdrbot.engine.outlook import Distance
 from trdrbot.engine.terms.contracts import contract_of
 from trdrbot.engine.terms.prices import net_price
 from trdrbot.engine.terms.sessions import DAY_S, day_of
-from trdrbot.widgets.figures import day, gain, mind, number, span, structure
+from trdrbot.widgets.figures import clock, day, gain, mind, number, span, structure, terse
 from trdrbot.widgets.ink import ACCENT, ALARM, BOLD, MUTED, PLAIN, WARN, Part, Styled, line
 from trdrbot.widgets.pane import Page, Pane, nothing
 from trdrbot.widgets.scene import Row, Scene
@@ -19,7 +19,7 @@ COLUMNS = (
     Column("Sym"),
     Column("#", True, 5),
     Column("Qty", True),
-    Column("Structure", least=20),
+    Column("Structure", least=20, shorten=terse),
     Column("Expiry", True, 8),
     Column("DTE", True, 1),
     Column("Entry", True, 4),
@@ -28,8 +28,8 @@ COLUMNS = (
     Column("of risk", True, 9),
     Column("Risk", True, 1),
     Column("Spot", True, 2),
-    Column("Δ", True, 6),
-    Column("Θ", True, 6),
+    Column("Delta", True, 6),
+    Column("Theta", True, 6),
     Column("Vega", True, 6),
     Column("Nearest exit", least=19),
     Column("By", least=10),
@@ -55,13 +55,15 @@ class PositionsPane(Pane):
         scene = self._scene()
         rows = dict(_rows(scene))
         if not rows:
-            return nothing("Nothing is held.", width)
+            return nothing(
+                "Nothing is held." if scene.book.account else "The account has not been read.", width
+            )
         head, body = tabulate(COLUMNS, list(rows.values()), width)
         note = line(
             (f"{len(scene.book.positions)} open, nearest exit first", MUTED),
             (", indicative quotes" if scene.book.feed == "indicative" else "", WARN),
         )
-        return Page(body, head, list(rows), note)
+        return Page(body, head if scene.book.positions else (), list(rows), note)
 
 
 def _rows(scene: Scene) -> Iterator[tuple[Row, list[Part]]]:
@@ -144,6 +146,7 @@ def working(intent: Intent) -> Styled:
         f"{'open' if intent.ticket else 'close'} {intent.quantity} × {structure(intent.name)}",
         f" at {net_price(order.request.limit)}" if order else "",
         f", {intent.filled} filled",
+        (f", sent {clock(order.sent_at)}" if order else "", MUTED),
         (f", rejected: {intent.rejection}" if intent.rejection else "", WARN),
     )
 
@@ -155,17 +158,18 @@ def _ticket(ticket: Ticket) -> Styled:
 
 def terms(ticket: Ticket) -> str:
     risk = number(ticket.quantity * ticket.lot_risk_usd)
-    return f"{ticket.quantity} × {structure(ticket.name)} at {net_price(ticket.worst)}, risk {risk}"
+    what = f"{ticket.quantity} × {structure(ticket.name)} {day(ticket.expiry)}"
+    return f"{what} at {net_price(ticket.worst)}, risk {risk}"
+
+
+def holding(symbol: str, quantity: int) -> str:
+    held = contract_of(symbol)
+    return f"{quantity:+,} " + (f"{held.strike:.10g}{held.right} {day(held.expiry)}" if held else "shares")
 
 
 def foreign(book: Book, underlying: str) -> str:
     risk = book.foreign_risk_usd.get(underlying)
-    held = [
-        f"{quantity:+,} "
-        + (f"{c.strike:.10g}{c.right} {day(c.expiry)}" if (c := contract_of(symbol)) else "shares")
-        for symbol, quantity in book.foreign.items()
-        if _underlying(symbol) == underlying
-    ]
+    held = [holding(symbol, n) for symbol, n in book.foreign.items() if _underlying(symbol) == underlying]
     return f"risk {number(risk)}, not traded by trdrbot: {', '.join(held)}"
 
 

@@ -79,7 +79,7 @@ def calibration_page(card: Scorecard, width: int, height: int) -> Page:
         if seen.low is not None and seen.high is not None:
             chart.trace([(each.stated, seen.low), (each.stated, seen.high)], ACCENT)
         chart.mark(each.stated, seen.value or 0.0, "●", ACCENT + BOLD)
-    note = (f"reliability {number(skill.reliability, '.3f')}, n={skill.n}", MUTED)
+    note = (f"n={skill.n}, reliability {number(skill.reliability, '.3f')}", MUTED)
     return Page([*chart.lines(), chart.axis([(0, "0%"), (0.5, "stated"), (1, "100%")])], note=note)
 
 

@@ -1,6 +1,7 @@
 """The track record's figures, each with its sample size and a 95% interval where there is one."""
 
 from trdrbot.engine.scoring.estimates import Estimate
+from trdrbot.engine.scoring.forecasters import Forecaster
 from trdrbot.engine.scoring.skill import Edge, Skill
 from trdrbot.store.scorecard import Scorecard
 from trdrbot.widgets.figures import author, gain, mind, number, percent
@@ -11,10 +12,10 @@ from trdrbot.widgets.table import Column, table
 SKILL = (
     Column("", least=22),
     Column("n", True),
-    Column("Held", True, 1),
-    Column("Market", True, 1),
+    Column("Held", True, 2),
+    Column("Market", True, 2),
     Column("Edge"),
-    Column("Trust", rank=2),
+    Column("Trust", rank=1),
     Column("Brier (mkt)", True, 3),
     Column("Skill", rank=4),
 )
@@ -42,14 +43,7 @@ def figures_page(card: Scorecard, width: int, height: int) -> Page:
         else "none higher"
     )
     lines = wrap(needs, width, WARN, line(("Tier ", MUTED), (standing.tier + cut, BOLD), (", next ", MUTED)))
-    rows = [
-        _row(
-            author(each.name),
-            each.skill,
-            f"{each.trust:.2f} ({'-'.join(f'{x:.2f}' for x in each.trust_interval)})",
-        )
-        for each in card.forecasters
-    ]
+    rows = [_row(author(each.name), each.skill, _trust(each)) for each in card.forecasters]
     rows += [_row(f"baseline: {name}", edge) for name, edge in card.baselines.items()]
     rows += [_row(f"all from {name}", skill) for name, skill in card.sources.items()]
     rows += [_row(f"all by {mind(name)}", skill) for name, skill in card.models.items()]
@@ -60,6 +54,12 @@ def figures_page(card: Scorecard, width: int, height: int) -> Page:
     ]
     counts = f"{standing.resolved} resolved, {card.open} open, {card.restated} restated, {card.voided} void"
     return Page(lines, note=(counts, MUTED))
+
+
+def _trust(who: Forecaster) -> str:
+    """Its sample is its own: a restated thesis counts toward trust, and not toward skill."""
+    low, high = who.trust_interval
+    return f"{who.trust:.2f} ({low:.2f}-{high:.2f}) n={who.resolved + who.restated}"
 
 
 def _row(name: str, edge: Edge, trust: str = "") -> list[Part]:

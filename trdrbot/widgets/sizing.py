@@ -2,7 +2,7 @@
 
 from trdrbot.engine.terms.candidates import Candidate
 from trdrbot.engine.terms.refusal import Refusal
-from trdrbot.widgets.figures import count, number
+from trdrbot.widgets.figures import count, number, structure
 from trdrbot.widgets.ink import BOLD, GOOD, MUTED, PLAIN, WARN, Styled, line, wrap
 from trdrbot.widgets.pane import Page, Pane, nothing
 from trdrbot.widgets.workings import Bench, letter
@@ -26,7 +26,7 @@ class SizingPane(Pane):
             return nothing("Nothing to size.", width)
         purse = workings.purse
         note = line(
-            f"{letter(place)} {candidate.name}",
+            f"{letter(place)} {structure(candidate.name)}",
             (f", tier {purse.tier}, trust {purse.trust:.2f}" if purse else "", MUTED),
         )
         return Page(sizing_lines(candidate, width), note=note)

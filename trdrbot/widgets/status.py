@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rich.style import Style
 
 from trdrbot.engine.book.state import Venue
-from trdrbot.engine.terms.sessions import MINUTE_S, open_session
+from trdrbot.engine.terms.sessions import HOUR_S, MINUTE_S, day_of, open_session
 from trdrbot.engine.terms.tiers import TIERS
 from trdrbot.widgets.figures import UNKNOWN, clock, count, gain, number, span, stamp, thousands
 from trdrbot.widgets.ink import (
@@ -33,7 +33,10 @@ _Ranked = list[tuple[int, Part]]
 
 @dataclass(frozen=True)
 class Status:
-    """`live` is None on a journal alone; `past` is the moment that a replay shows; `doing` is the engine's own word."""
+    """`live` is None on a journal alone; `past` is the moment that a replay shows; `doing` is the engine's own word.
+
+    `edge` is the strength of a generated market's planted signal, where it is known.
+    """
 
     venue: Venue
     now: float
@@ -43,6 +46,7 @@ class Status:
     starting: bool = False
     speed: float | None = None
     deciding: bool = False
+    edge: float | None = None
 
 
 def badge(word: str, style: Style) -> tuple[str, Style]:
@@ -61,8 +65,9 @@ class StatusBar(Sheet):
         self._status = status
 
     def lines(self, width: int, height: int) -> list[Styled]:
-        status, gap = self._status(), "   " if width >= 120 else "  "
+        status, gap = self._status(), "   " if width >= 130 else "  "
         live, past = status.live, status.past
+        warnings = _warnings(live) if live else []
         parts: _Ranked = [(0, venue_badge(status.venue))]
         if past:
             parts += [
@@ -72,12 +77,25 @@ class StatusBar(Sheet):
             ]
             parts += [(1, line(("live: ", MUTED), _state(status, live)))] if live else []
         elif live:
-            parts += [(0, _state(status, live)), *(_clockwork(status, live) if live.book.seq else ())]
-        if live:
-            parts += _warnings(live)
+            brief = width < 100 and any(line(part).cell_length for _, part in warnings)
+            parts += [(0, _state(status, live)), *(_clockwork(status, live, brief) if live.book.seq else ())]
+        parts += warnings
         scene = past or live
-        account = _account(scene) if scene and scene.book.seq else []
+        account = _account(scene, width) if scene and scene.book.seq else []
+        if scene and scene.book.seq:
+            account.append((3, (_market(status, scene, width), FACT)))
         return [what_fits(parts, width, gap), line(" ", what_fits(account, width - 1, gap))]
+
+
+def _market(status: Status, scene: Scene, width: int) -> str:
+    """Beside the profits, since a generated market's are planted."""
+    if scene.book.feed == "recorded":
+        return f"{day_of(scene.now).year} quotes"
+    if scene.book.feed != "practice":
+        return ""
+    if status.edge is None:
+        return "made-up market"
+    return "planted edge" if status.edge and width < 100 else f"planted edge {status.edge:g}"
 
 
 def _state(status: Status, scene: Scene) -> Part:
@@ -93,7 +111,7 @@ def _state(status: Status, scene: Scene) -> Part:
     return "ADVISORY" if book.advisory else "RUNNING", GOOD + BOLD
 
 
-def _clockwork(status: Status, scene: Scene) -> _Ranked:
+def _clockwork(status: Status, scene: Scene, brief: bool) -> _Ranked:
     book, now = scene.book, status.now
     session, age_s = open_session(now), max(0.0, now - book.ticked_at)
     late = any(each.name == "exits" for each in scene.unwell)
@@ -104,13 +122,18 @@ def _clockwork(status: Status, scene: Scene) -> _Ranked:
         checked = f"<{age_s // 5 * 5 + 5:.0f}s ago" if age_s < 1.5 * MINUTE_S else f"{span(age_s)} ago"
     wait_s = book.desk.next_cycle_at - now
     return [
-        (2, f"{stamp(now)} ET"),
-        (6, (f"closes in {span(session.closes - now)}", MUTED)) if session else (3, ("closed", WARN)),
+        (2, f"{clock(now) if brief else stamp(now)} ET"),
+        (6, (f"closes in {_exactly(session.closes - now)}", MUTED)) if session else (3, ("closed", WARN)),
         (1, (f"exits checked {checked if book.ticks else 'never'}", ALARM if late else MUTED)),
         (3, (f"{status.speed:,.0f}×" if status.speed else "", ACCENT)),
         (4, ("deciding" if status.deciding else f"decide in {span(wait_s)}" if wait_s > 0 else "", MUTED)),
         (5, (f"deadline {book.limits.deadline:%d %b}" if book.limits.deadline else "", WARN)),
     ]
+
+
+def _exactly(seconds: float) -> str:
+    hours, rest = divmod(seconds, HOUR_S)
+    return f"{hours:.0f}h{rest // MINUTE_S:02.0f}m" if hours else span(rest)
 
 
 def _warnings(scene: Scene) -> _Ranked:
@@ -125,7 +148,7 @@ def _warnings(scene: Scene) -> _Ranked:
     ]
 
 
-def _account(scene: Scene) -> _Ranked:
+def _account(scene: Scene, width: int) -> _Ranked:
     book, greeks, standing = scene.book, scene.book_greeks, scene.book.standing()
     equity, performance = book.account.equity if book.account else None, book.performance
     cap = None if equity is None else equity * TIERS[standing.tier].book_cap
@@ -142,13 +165,13 @@ def _account(scene: Scene) -> _Ranked:
             (number(equity) + UNKNOWN * bool(book.doubt and book.account), WARN if book.doubt else BOLD),
         ),
         figure(0, "day", gain(performance.day_pnl_usd)),
-        figure(3, "open", gain(open_usd)),
+        figure(4, "open", gain(open_usd)),
         figure(0, "risk", f"{number(book.risk_usd())}/{number(cap)}"),
         figure(1, "Δ$", thousands(greeks.delta_usd if greeks else None)),
-        figure(2, "Θ", number(greeks.theta if greeks else None, "+,.0f")),
+        figure(2, "theta" if width >= 130 else "Θ", number(greeks.theta if greeks else None, "+,.0f")),
         figure(2, "vega", number(greeks.vega if greeks else None, "+,.0f")),
-        figure(4, "tier", f"{standing.tier} (n={standing.resolved})"),
-        figure(5, "evidence", f"{standing.evidence:.2f}"),
-        figure(6, "drawdown", f"{performance.drawdown:.1%}"),
-        figure(7, "models today", f"${book.desk.spend_today_usd:.2f}"),
+        figure(5, "tier", f"{standing.tier} (n={standing.resolved})"),
+        figure(6, "evidence", f"{standing.evidence:.2f}"),
+        figure(7, "drawdown", f"{performance.drawdown:.1%}"),
+        figure(8, "models today", f"${book.desk.spend_today_usd:.2f}"),
     ]

@@ -1,5 +1,7 @@
 """One decision: the verdict first, then what would have flipped it, the gates, and what came after."""
 
+from itertools import zip_longest
+
 from msgspec.structs import asdict
 
 from trdrbot.engine.terms.candidates import Weighing
@@ -12,7 +14,7 @@ from trdrbot.widgets.ink import BLANK, BOLD, GOOD, MUTED, WARN, Part, Styled, he
 from trdrbot.widgets.table import Column, table
 from trdrbot.widgets.workings import letter
 
-GATES = (Column("Gate"), Column(""), Column("Figure", least=20), Column("Limit", least=20))
+GATES = (Column("Gate"), Column(""), Column("Figure"), Column("Limit"))
 
 
 def verdict_lines(story: Story, width: int, gates: list[Styled]) -> list[Styled]:
@@ -21,6 +23,8 @@ def verdict_lines(story: Story, width: int, gates: list[Styled]) -> list[Styled]
     outcome, ink = state(decision.outcome)
     who = said_no(decision) if decision.outcome == "refused" else author(decision.by)
     verb = "at" if decision.outcome == "failed" else "by"
+    if refusal and refusal.gate == "approval":
+        outcome, verb, who = "held", "for", "your approval"
     lines = wrap(f"{verb} {who}, {stamp(decision.at)} ET", width, lead=(f"{outcome.upper()} ", ink + BOLD))
     lines += wrap(decision.reason, width, BOLD)
     if refusal and refusal.observed:
@@ -74,15 +78,13 @@ def _flip(story: Story) -> str:
 
 
 def _gates(gates: tuple[Gate, ...], width: int) -> list[Styled]:
-    rows: list[list[Part]] = [
-        [
-            gate.gate,
-            ("ok", GOOD) if gate.passed else ("STOP", WARN + BOLD),
-            gate.observed,
-            (gate.limit, MUTED),
-        ]
-        for gate in gates
-    ]
+    """A figure or a limit is wrapped and never cut, since it is the answer."""
+    room = (width - max(len(gate.gate) for gate in gates) - len("STOP") - 6) // 2
+    rows: list[list[Part]] = []
+    for gate in gates:
+        verdict = ("ok", GOOD) if gate.passed else ("STOP", WARN + BOLD)
+        cells = ([gate.gate], [verdict], wrap(gate.observed, room), wrap(gate.limit, room, MUTED))
+        rows += map(list, zip_longest(*cells, fillvalue=""))
     return table(GATES, rows, width)
 
 

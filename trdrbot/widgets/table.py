@@ -1,6 +1,6 @@
 """Columns that give way, least important first, as a pane narrows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from rich.style import Style
@@ -9,13 +9,17 @@ from trdrbot.widgets.ink import BLANK, BOLD, MUTED, Part, Styled, fit, line
 
 
 class Column(NamedTuple):
-    """Columns are let in by `rank`, 0 always. One with `least` may be cut that far to make room."""
+    """Columns are let in by `rank`, 0 always. One with `least` may be cut that far to make room.
+
+    `shorten` rewords the end of a cell to fit, where it would otherwise be cut.
+    """
 
     title: str
     right: bool = False
     rank: int = 0
     least: int | None = None
     group: tuple[str, Style] | None = None
+    shorten: Callable[[str, int], str] | None = None
 
 
 def tabulate(
@@ -32,7 +36,7 @@ def tabulate(
     def laid_out(row: Sequence[Styled]) -> Styled:
         last = len(row) - 1 if len(row) < len(columns) else len(row)
         shown = [
-            *(fit(row[n], size, columns[n].right) for n, size in widths.items() if n < last),
+            *(_fitted(row[n], size, columns[n]) for n, size in widths.items() if n < last),
             *row[last:],
         ]
         return line(*[part for cell in shown for part in (space, cell)][1:])
@@ -45,6 +49,13 @@ def tabulate(
 def table(columns: Sequence[Column], rows: Sequence[Sequence[Part]], width: int) -> list[Styled]:
     head, body = tabulate(columns, rows, width)
     return head + body
+
+
+def _fitted(cell: Styled, size: int, column: Column) -> Styled:
+    if column.shorten and cell.cell_length > size:
+        *lead, (text, style) = cell.runs
+        cell = line(*lead, (column.shorten(text, size - cell.cell_length + len(text)), style))
+    return fit(cell, size, column.right)
 
 
 def _widths(columns: Sequence[Column], cells: list[list[Styled]], width: int, gap: int) -> dict[int, int]:

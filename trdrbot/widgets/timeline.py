@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from trdrbot.engine.book.state import Book, Line
 from trdrbot.engine.health import assess
 from trdrbot.engine.terms.sessions import day_of, moment, session_on
-from trdrbot.widgets.activity import told
+from trdrbot.widgets.activity import told_in_full
 from trdrbot.widgets.figures import clock, gain, state
 from trdrbot.widgets.ink import (
     ALARM,
@@ -50,8 +50,8 @@ class Moment:
 class TimelinePane(Pane):
     title = "Replay"
     about = (
-        "The day from open to close, and under it what changed since the tick before. Every other pane, why "
-        "and the track record show only what was known at this moment. "
+        "The day from open to close, and under it what changed since the tick before. Grey signs after the "
+        "cursor are still to come. All else shows only what was known at this moment. "
         + ", ".join(f"{sign} {name}" for sign, (name, _) in SIGNS.items())
         + "."
     )
@@ -69,7 +69,9 @@ class TimelinePane(Pane):
             line((sign, ink), (f" {name}", MUTED)) for sign, (name, ink) in SIGNS.items() if sign in present
         ]
         note = what_fits([(0, (playing, KEY)), *((1, each) for each in legend)], width - 20)
-        return Page(_changes(now) or [line(("Nothing changed.", MUTED))], [_track(now, width)], note=note)
+        return Page(
+            _changes(now, width) or [line(("Nothing changed.", MUTED))], [_track(now, width)], note=note
+        )
 
 
 def _track(now: Moment, width: int) -> Styled:
@@ -84,12 +86,12 @@ def _track(now: Moment, width: int) -> Styled:
     here = cell(now.book.at)
     cells: list[Part] = [("━", KEY) if n < here else ("·", MUTED) for n in range(length)]
     for at, sign in sorted(now.signs, key=lambda each: -list(SIGNS).index(each[1])):
-        cells[cell(at)] = sign, SIGNS[sign][1]
+        cells[cell(at)] = sign, SIGNS[sign][1] if at <= now.book.at else MUTED
     cells.insert(here + 1, ("▮", KEY))
     return line((f"{clock(opens)} ", MUTED), *cells, (f" {clock(closes)}", MUTED))
 
 
-def _changes(now: Moment) -> list[Styled]:
+def _changes(now: Moment, width: int) -> list[Styled]:
     book, before = now.book, now.before
     was = {each.name: each.state for each in assess(before, before.at) if each.advice}
     turned = [
@@ -103,4 +105,4 @@ def _changes(now: Moment) -> list[Styled]:
         if n in before.positions and round(usd := position.pnl_usd - before.positions[n].pnl_usd)
     ]
     marks = [line((f"{clock(book.at):>6} marks  ", MUTED), joined(moves))] if moves else []
-    return [*(told(each, book.at) for each in now.lines), *turned, *marks]
+    return [*(row for each in now.lines for row in told_in_full(each, book.at, width)), *turned, *marks]

@@ -19,7 +19,7 @@ class Started(Event, frozen=True):
         book.running, book.began_at = True, book.began_at or book.at
 
     def tell(self, book: Book) -> str:
-        return "took over from an engine that did not stop" if book.running else "started"
+        return "took over from the previous engine" if book.running else "started"
 
 
 class Stopped(Event, frozen=True):
