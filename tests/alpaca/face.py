@@ -98,9 +98,7 @@ class Face:
         route, path = next(matches, (None, None))
         if route is None:
             return self._violated(404, target, ["no such route"])
-        given = {
-            name: ",".join(values) for name, values in parse_qs(url.query, True).items()
-        } | path.groupdict()
+        given = {name: values[0] for name, values in parse_qs(url.query, True).items()} | path.groupdict()
         if self.validate and (errors := specs.request_errors(*route, given, body)):
             return self._violated(400, target, errors)
         name = ROUTES[route]

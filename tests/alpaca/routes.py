@@ -190,7 +190,8 @@ class Routes:
 
     def news(self, asked):
         headlines = self.market.headlines(seconds(asked["start"]) - 1, self.now)
-        page, token = self._page([shapes.article(*each) for each in enumerate(headlines)], asked, 10)
+        rows = [shapes.article(*each) for each in enumerate(headlines)]
+        page, token = self._page(rows if asked.get("sort") == "asc" else rows[::-1], asked, 10)
         return {"news": page, "next_page_token": token}
 
     def corporate_actions(self, asked):

@@ -48,12 +48,6 @@ async def test_quotes_come_in_batches_and_one_odd_symbol_spoils_nothing(broker, 
     assert len(face.asked("quotes")) == 2
 
 
-async def test_shares_have_a_quote_too(broker, exchange, name):
-    assert (await broker.quotes([name]))[name].mid == pytest.approx(
-        (await exchange.spots([name]))[name].price
-    )
-
-
 async def test_expiries_reach_past_next_weekend(broker, exchange, name, today):
     until = today + timedelta(45)
     assert await broker.expiries(name, until) == await exchange.expiries(name, until) != []
@@ -109,11 +103,30 @@ async def test_a_chain_with_a_page_missing_is_an_error(broker, face, name, expir
         await broker.chain(name, expiry)
 
 
-async def test_a_list_that_never_ends_is_an_error(broker, face, exchange, monkeypatch):
+async def test_a_list_that_never_ends_is_an_error(broker, face, name, monkeypatch):
     monkeypatch.setattr(tools, "MAX_PAGES", 3)
-    face.fail("news", *[lambda reply: reply | {"next_page_token": "0"}] * 5)
+    face.fail("corporate_actions", *[lambda reply: reply | {"next_page_token": "0"}] * 5)
     with pytest.raises(BrokerError, match="had not ended"):
-        await broker.news(exchange.clock.now() - 60)
+        await broker.corporate_actions([name])
+
+
+async def test_a_flood_of_news_is_cut_to_the_newest(broker, face, exchange, monkeypatch):
+    monkeypatch.setattr("trdrbot.engine.broker.alpaca.market.NEWS_PAGES", 2)
+    exchange.clock.at += 2 * DAY_S
+    since, face.routes.page_size = exchange.clock.now() - 2 * DAY_S, 2
+    expected = [headline.text for headline in await exchange.news(since)]
+    assert [headline.text for headline in await broker.news(since)] == expected[-4:] != expected
+
+
+async def test_a_listing_need_not_name_its_root(broker, face, exchange, name, today):
+    def rootless(reply):
+        for row in reply["option_contracts"]:
+            del row["root_symbol"]
+        return reply
+
+    face.fail("contracts", rootless)
+    until = today + timedelta(14)
+    assert await broker.expiries(name, until) == await exchange.expiries(name, until) != []
 
 
 async def test_opra_is_demanded_when_quotes_are_to_be_labelled_so(broker, face, exchange, name, expiry):
@@ -144,7 +157,7 @@ async def test_the_official_close_is_unknown_until_the_auction_has_reached_the_f
         assert await broker.official_close(name, session.day) == await exchange.official_close(
             name, session.day
         )
-    assert {asked["adjustment"] for asked in face.asked("bars")} == {"raw"}
+    assert {(asked["adjustment"], asked["feed"]) for asked in face.asked("bars")} == {("raw", "sip")}
 
 
 async def test_news_is_paged_and_made_safe(broker, face, exchange):
@@ -159,8 +172,8 @@ async def test_news_is_paged_and_made_safe(broker, face, exchange):
         return reply
 
     face.fail("news", hostile)
-    first = (await broker.news(since))[0]
-    assert (first.text, first.symbols) == ("Sell & run", ("OK",))
+    newest = (await broker.news(since))[-1]
+    assert (newest.text, newest.symbols) == ("Sell & run", ("OK",))
 
 
 async def test_movers_come_biggest_first(broker, market):
@@ -179,7 +192,7 @@ async def test_splits_and_mergers_are_read(broker, face, name, today):
     groups = {
         "reverse_splits": [{"symbol": name, "ex_date": str(today), "new_rate": 1, "old_rate": 4}],
         "cash_mergers": [{"acquiree_symbol": name, "effective_date": str(today), "rate": 55}],
-        "name_changes": [{"old_symbol": name}],
+        "name_changes": [{"old_symbol": name, "new_symbol": name, "process_date": str(today)}],
     }
     face.fail("corporate_actions", lambda _: {"corporate_actions": groups, "next_page_token": None})
     expected = [CorporateAction("split", name, today, 0.25), CorporateAction("merger", name, today)]

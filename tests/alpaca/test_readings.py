@@ -79,7 +79,13 @@ def test_recorded_news_and_clock(recorded):
     ("bid", "ask", "last", "at", "now", "price"),
     [
         (100, 100.1, 100.02, NOON, NOON, 100.05),
-        (0, 100.05, 100, NOON, NOON, None),
+        (0, 100.05, 100, NOON, NOON, 100),
+        (99.9, 0, 100, NOON, NOON, 100),
+        (0, 0, 100, NOON, NOON, None),
+        (0, 50, 100, NOON, NOON, None),
+        (0, 100.05, 0, NOON, NOON, None),
+        (99.6, 100.01, 100, NOON, NOON, 100),
+        (100.2, 105, 100, NOON, NOON, 100.2),
         (100.2, 100, 100.1, NOON, NOON, None),
         (50, 50.05, 100, NOON, NOON, None),
         (80, 100.05, 100, NOON, NOON, 100),
@@ -88,7 +94,23 @@ def test_recorded_news_and_clock(recorded):
         (100, 100.1, 100, CLOSE, NOON - 3 * 3600, 100.05),
         (100, 100.1, 100, CLOSE, NOON - 2.5 * 3600, None),
     ],
-    ids=["sound", "no bid", "crossed", "disagrees", "wide", "stale", "evening", "morning", "at the open"],
+    ids=[
+        "sound",
+        "no bid",
+        "no ask",
+        "empty book",
+        "above the only side",
+        "free",
+        "lopsided",
+        "outbid",
+        "crossed",
+        "disagrees",
+        "wide",
+        "stale",
+        "evening",
+        "morning",
+        "at the open",
+    ],
 )
 def test_an_underlyings_quote_must_agree_with_a_recent_trade(bid, ask, last, at, now, price):
     reply = {
@@ -97,6 +119,35 @@ def test_an_underlyings_quote_must_agree_with_a_recent_trade(bid, ask, last, at,
     }
     spot = readings.spot(wire.parse({"data": reply}, wire.Snapshot), now)
     assert (spot and round(spot.price, 2)) == price
+
+
+def test_a_recent_trade_is_the_price_when_the_quote_has_long_rested():
+    reply = {
+        "latestQuote": {"bp": 95, "ap": 99.5, "t": stamp(NOON - 3600)},
+        "latestTrade": {"p": 100, "t": stamp(NOON)},
+    }
+    assert readings.spot(wire.parse({"data": reply}, wire.Snapshot), NOON) == Spot(100, NOON)
+
+
+@pytest.mark.parametrize(
+    ("group", "row", "expected"),
+    [
+        ("forward_splits", {"new_rate": 10, "old_rate": 1}, [("split", 10)]),
+        ("cash_dividends", {"rate": 15, "special": True}, [("dividend", 15), ("merger", 0)]),
+        ("cash_dividends", {"rate": 0.1, "special": True}, [("dividend", 0.1)]),
+        ("cash_dividends", {"rate": 2, "special": False}, [("dividend", 2)]),
+        ("capital_gains_distributions", {"long_term_rate": 1, "short_term_rate": 0.5}, [("dividend", 1.5)]),
+        ("rights_distributions", {"source_symbol": "XYZ", "new_symbol": "XYZR", "rate": 1}, [("merger", 0)]),
+        ("name_changes", {"old_symbol": "XYZ", "new_symbol": "ABC"}, [("merger", 0)]),
+    ],
+)
+def test_a_processed_corporate_action_needs_no_ex_date(group, row, expected):
+    row = row | {"process_date": "2027-01-05"} | ({} if "new_symbol" in row else {"symbol": "XYZ"})
+    found = readings.corporate_actions(
+        wire.parse({"data": {"corporate_actions": {group: [row]}}}, wire.Actions)
+    )
+    assert [(action.kind, action.amount) for action in found] == expected
+    assert {(action.underlying, action.ex_date) for action in found} == {("XYZ", date(2027, 1, 5))}
 
 
 def test_holdings_are_options_and_whole_shares():

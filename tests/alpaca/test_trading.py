@@ -63,7 +63,7 @@ async def test_assigned_shares_are_seen_explained_and_sold(broker, exchange, mon
     exchange.assign(legs[0].symbol, 1)
     name = contract_of(legs[0].symbol).root
     assert (await broker.survey([], [])).holdings == {legs[0].symbol: -1, legs[1].symbol: 2, name: 100}
-    bid = round((await broker.quotes([name]))[name].bid - 0.25, 2)
+    bid = round((await broker.spots([name]))[name].price - 0.25, 2)
     sold = await broker.submit(OrderRequest(client_id(False), (OrderLeg(name, -1),), 100, -bid, False))
     assert (sold.state, sold.filled) == ("filled", 100)
     assert sold.price <= -bid

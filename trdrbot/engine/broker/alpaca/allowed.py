@@ -44,7 +44,7 @@ TOOLS = {
     ),
     "get_option_latest_quote": Tool("data", "symbols", "feed"),
     "get_stock_snapshot": Tool("data", "symbols"),
-    "get_stock_bars": Tool("data", "symbols timeframe start end adjustment limit"),
+    "get_stock_bars": Tool("data", "symbols timeframe start end adjustment feed limit"),
     "get_market_movers": Tool("data", "market_type top"),
     "get_news": Tool("data", "start sort limit", "page_token"),
     "get_corporate_actions": Tool("data", "symbols start end limit", "page_token"),

@@ -22,6 +22,8 @@ PAGE = 200
 BAR_DELAY_S = 16 * MINUTE_S
 CLOSING_AUCTION_S = 4 * MINUTE_S
 NEWS_REACH_S = 3 * DAY_S
+# The whole wire is read, 50 stories a request, so a first read must leave the chains some budget.
+NEWS_PAGES = 30
 
 
 class AlpacaData:
@@ -40,11 +42,10 @@ class AlpacaData:
         return {name: spot for name, snapshot in snapshots.items() if (spot := readings.spot(snapshot, now))}
 
     async def quotes(self, symbols: Collection[str]) -> dict[str, Quote]:
-        """Urgent, since working orders are priced from these. A ticker gives its shares' quote."""
+        """Urgent, since working orders are priced from these."""
         # One symbol that the data API cannot read, such as a root with a leading digit, fails the whole call.
         options = [symbol for symbol in symbols if contract_of(symbol) and symbol[0].isalpha()]
-        reads = [self._option_quotes(batch) for batch in _batches(options)]
-        found = await together([*reads, self._share_quotes(symbols)])
+        found = await together(self._option_quotes(batch) for batch in _batches(options))
         return {name: quote for part in found for name, quote in part.items() if name in symbols}
 
     async def expiries(self, underlying: str, until: date) -> list[date]:
@@ -88,9 +89,13 @@ class AlpacaData:
 
     async def news(self, since: float) -> list[Headline]:
         start = wire.stamp(max(since, self.clock.now() - NEWS_REACH_S))
-        pages = await self.tools.pages("get_news", wire.News, "research", start=start, sort="asc", limit=50)
+        pages = await self.tools.first_pages(
+            NEWS_PAGES, "get_news", wire.News, "research", start=start, sort="desc", limit=50
+        )
         # Alpaca filters and sorts by the last edit, so an old story can come round again.
-        found = dict.fromkeys(readings.headline(article) for page in pages for article in page.news)
+        found = dict.fromkeys(
+            readings.headline(article) for page in pages[::-1] for article in page.news[::-1]
+        )
         now = self.clock.now()
         return sorted((each for each in found if since < each.at <= now), key=lambda each: each.at)
 
@@ -120,15 +125,6 @@ class AlpacaData:
         tool = "get_option_latest_quote"
         reply = await self.tools.call(tool, wire.Quotes, "urgent", symbols=batch, feed=self._feed_asked)
         return {symbol: readings.quote(quote) for symbol, quote in reply.quotes.items()}
-
-    async def _share_quotes(self, symbols: Collection[str]) -> dict[str, Quote]:
-        snapshots = await self._stocks(symbols, "urgent")
-        now = self.clock.now()
-        return {
-            name: readings.quote(snapshot.latest_quote)
-            for name, snapshot in snapshots.items()
-            if snapshot.latest_quote and readings.spot(snapshot, now)
-        }
 
     async def _stock(self, underlying: str) -> wire.Snapshot:
         return (await self._stocks([underlying], "research")).get(underlying, wire.Snapshot())
@@ -172,9 +168,18 @@ class AlpacaData:
         for _ in range(MAX_PAGES):
             if moment(first) > end or not _stocks_among([stock]):
                 return list(bars.values())
-            span = {"start": wire.stamp(moment(first)), "end": wire.stamp(end), "adjustment": adjustment}
             page = await self.tools.call(
-                "get_stock_bars", wire.Bars, priority, symbols=stock, timeframe="1Day", limit=500, **span
+                "get_stock_bars",
+                wire.Bars,
+                priority,
+                symbols=stock,
+                timeframe="1Day",
+                start=wire.stamp(moment(first)),
+                end=wire.stamp(end),
+                adjustment=adjustment,
+                # Unasked, Alpaca may give one exchange's bars, whose close is not the official one.
+                feed="sip",
+                limit=500,
             )
             for row in sorted(page.bars.get(stock, ()), key=lambda row: row.t):
                 session = session_on(day_of(row.t.timestamp()))

@@ -17,13 +17,18 @@ from trdrbot.engine.terms.orders import Account
 from trdrbot.engine.terms.sessions import MINUTE_S, day_of, open_session, session_before, session_on
 from trdrbot.engine.terms.text import one_line
 
+Kind = Literal["dividend", "split", "merger"]
+
 RECENT_S = 10 * MINUTE_S
 AGREEMENT = 0.01
-TIGHT_SPREAD = 0.005
+TIGHT_SPREAD = 0.001
+# From $12.50 a contract, a special dividend changes the contracts' terms.
+ADJUSTING_DIVIDEND = 0.125
 
-# Whatever changes an option's deliverable, other than a plain split, is reported as a merger.
-_ACTIONS: dict[str, Literal["dividend", "split", "merger"]] = {
+# Whatever changes an option's terms or symbol, other than a plain split, is reported as a merger.
+_ACTIONS: dict[str, Kind] = {
     "cash_dividends": "dividend",
+    "capital_gains_distributions": "dividend",
     "forward_splits": "split",
     "reverse_splits": "split",
     "stock_dividends": "merger",
@@ -33,6 +38,8 @@ _ACTIONS: dict[str, Literal["dividend", "split", "merger"]] = {
     "stock_mergers": "merger",
     "stock_and_cash_mergers": "merger",
     "reorganizations": "merger",
+    "rights_distributions": "merger",
+    "name_changes": "merger",
 }
 
 
@@ -59,15 +66,18 @@ def spot(snapshot: wire.Snapshot, now: float) -> Spot | None:
     if not (snapshot.latest_quote and (trade := snapshot.latest_trade)):
         return None
     book, traded_at = quote(snapshot.latest_quote), trade.t.timestamp()
-    if not 0 < book.bid <= book.ask or min(book.at, traded_at) < _last_open_moment(now) - RECENT_S:
+    recent = _last_open_moment(now) - RECENT_S
+    # An empty side is sent as zero, and bounds nothing.
+    low, high = book.bid, book.ask or math.inf
+    if not (book.bid or book.ask) or not 0 <= low <= high or traded_at < recent:
         return None
-    if not book.bid * (1 - AGREEMENT) <= trade.p <= book.ask * (1 + AGREEMENT):
+    if not low * (1 - AGREEMENT) < trade.p <= high * (1 + AGREEMENT):
         return None
-    return (
-        Spot(book.mid, book.at)
-        if book.ask - book.bid <= TIGHT_SPREAD * book.mid
-        else Spot(trade.p, traded_at)
-    )
+    if book.at < recent:
+        return Spot(trade.p, traded_at)  # a quote far from the market can rest unchanged for hours
+    if high - low <= TIGHT_SPREAD * book.mid:
+        return Spot(book.mid, book.at)
+    return Spot(min(max(trade.p, low), high), traded_at)
 
 
 def option_root(underlying: str) -> str:
@@ -115,11 +125,9 @@ def chain(
 
 
 def is_standard(contract: wire.Contract, root: str) -> bool:
-    return (
-        contract.tradable
-        and contract.root_symbol == root
-        and contract.multiplier == contract.size == MULTIPLIER
-    )
+    terms = contract_of(contract.symbol)
+    whole = contract.multiplier == contract.size == MULTIPLIER
+    return contract.tradable and whole and terms is not None and terms.root == root
 
 
 def headline(article: wire.Article) -> Headline:
@@ -133,14 +141,24 @@ def corporate_actions(page: wire.Actions) -> list[CorporateAction]:
     actions = []
     for group, kind in _ACTIONS.items():
         for row in page.corporate_actions.get(group, ()):
-            symbol = row.symbol or row.acquiree_symbol or row.source_symbol or row.old_symbol
-            day = row.ex_date or row.effective_date
-            ratio = row.new_rate / row.old_rate if row.new_rate and row.old_rate else None
-            amount = {"dividend": row.rate, "split": ratio, "merger": 0.0}[kind]
-            if not symbol or not day or amount is None:
-                raise BrokerError(f"get_corporate_actions: one of the {group} has no symbol, date or rate")
-            actions.append(CorporateAction(kind, symbol, day, amount))
+            if group != "name_changes" or row.new_symbol != row.old_symbol:
+                action = _action(group, kind, row)
+                actions.append(action)
+                if row.special and action.amount >= ADJUSTING_DIVIDEND:
+                    actions.append(CorporateAction("merger", action.underlying, action.ex_date))
     return actions
+
+
+def _action(group: str, kind: Kind, row: wire.Action) -> CorporateAction:
+    symbol = row.symbol or row.acquiree_symbol or row.source_symbol or row.old_symbol
+    # Once it has been processed, an action is listed even if it has no ex-date.
+    day = row.ex_date or row.effective_date or row.process_date
+    rates = [rate for rate in (row.rate, row.long_term_rate, row.short_term_rate) if rate is not None]
+    ratio = row.new_rate / row.old_rate if row.new_rate and row.old_rate else None
+    amount = {"dividend": sum(rates) if rates else None, "split": ratio, "merger": 0.0}[kind]
+    if not symbol or not day or amount is None:
+        raise BrokerError(f"get_corporate_actions: one of the {group} has no symbol, date or rate")
+    return CorporateAction(kind, symbol, day, amount)
 
 
 def _last_open_moment(now: float) -> float:

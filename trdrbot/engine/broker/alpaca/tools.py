@@ -58,10 +58,16 @@ class Tools:
             raise BrokerError(one_line(message)) from None
 
     async def pages(self, tool: str, shape: type[P], priority: Priority, /, **given: Any) -> list[P]:
+        pages = await self.first_pages(MAX_PAGES, tool, shape, priority, **given)
+        if pages[-1].next_page_token:
+            raise endless(tool)
+        return pages
+
+    async def first_pages(
+        self, most: int, tool: str, shape: type[P], priority: Priority, /, **given: Any
+    ) -> list[P]:
         pages = [await self.call(tool, shape, priority, **given)]
-        while token := pages[-1].next_page_token:
-            if len(pages) == MAX_PAGES:
-                raise endless(tool)
+        while len(pages) < most and (token := pages[-1].next_page_token):
             pages.append(await self.call(tool, shape, priority, **given, page_token=token))
         return pages
 

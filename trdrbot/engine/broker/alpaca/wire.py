@@ -98,7 +98,6 @@ class Ticks(Struct):
 
 class Contract(Ticks):
     symbol: str
-    root_symbol: str
     expiration_date: date
     multiplier: Number
     size: Number
@@ -182,9 +181,14 @@ class Action(Struct):
     acquiree_symbol: str | None = None
     source_symbol: str | None = None
     old_symbol: str | None = None
+    new_symbol: str | None = None
     ex_date: date | None = None
     effective_date: date | None = None
+    process_date: date | None = None
+    special: bool = False
     rate: Number | None = None
+    long_term_rate: Number | None = None
+    short_term_rate: Number | None = None
     new_rate: Number | None = None
     old_rate: Number | None = None
 
