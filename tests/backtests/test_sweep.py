@@ -72,7 +72,7 @@ def test_dask_that_is_missing_or_silent_is_one_clear_line(trdrbot, monkeypatch):
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
         assert "cannot use the Dask cluster" in trdrbot.refusal("sweep", "--dask", address)
         monkeypatch.setitem(sys.modules, "distributed", None)
-        assert "trdrbot[dask]" in trdrbot.refusal("sweep", "--dask", address)
+        assert "'.[dask]'" in trdrbot.refusal("sweep", "--dask", address)
 
 
 def test_a_trial_carries_no_key_and_seats_the_rules(monkeypatch):

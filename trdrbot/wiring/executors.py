@@ -52,7 +52,7 @@ def dask_cluster(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client
     except ImportError:
-        raise BadInput("--dask needs the optional extra: pip install 'trdrbot[dask]'") from None
+        raise BadInput("--dask needs the optional extra: pip install '.[dask]' in the checkout") from None
     with ExitStack() as stack:
         try:
             client = Client(address, timeout=DASK_WAIT_S, set_as_default=False)  # type: ignore[no-untyped-call]
