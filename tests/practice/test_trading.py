@@ -13,9 +13,8 @@ from tests.practice.fixed import closing, opening
 from trdrbot.engine.broker.port import BrokerError, OrderRejected
 from trdrbot.engine.broker.practice.exchange import PracticeExchange
 from trdrbot.engine.broker.practice.generated import GeneratedMarket
-from trdrbot.engine.broker.practice.ledger import multiplier_of
 from trdrbot.engine.clock import SimulatedClock
-from trdrbot.engine.terms.contracts import Contract
+from trdrbot.engine.terms.contracts import Contract, multiplier_of
 from trdrbot.engine.terms.sessions import day_of
 
 

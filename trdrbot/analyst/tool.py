@@ -7,15 +7,16 @@ from msgspec import Meta, Struct
 
 from trdrbot.analyst.visit import Visit
 from trdrbot.engine.terms.contracts import TICKER
+from trdrbot.engine.terms.prices import MAX_PRICE
 from trdrbot.engine.terms.refusal import BadInput
-from trdrbot.engine.terms.thesis import Claim, ClaimKind
+from trdrbot.engine.terms.thesis import MAX_DRIFT, MAX_P, MAX_VOL, MIN_P, MIN_VOL, Claim, ClaimKind
 
 Answer = dict[str, object]
 
 Number = Annotated[int, Meta(ge=1, le=2**53)]
 Ticker = Annotated[str, Meta(pattern=f"^{TICKER.pattern}$", max_length=8)]
-Price = Annotated[float, Meta(gt=0, lt=1e6)]
-Probability = Annotated[float, Meta(ge=0.01, le=0.99)]
+Price = Annotated[float, Meta(gt=0, lt=MAX_PRICE)]
+Probability = Annotated[float, Meta(ge=MIN_P, le=MAX_P)]
 Structures = Annotated[
     tuple[Annotated[str, Meta(max_length=200)], ...],
     Meta(max_length=8, description="Each like '+1 C 100, -1 C 105': + buys, - sells, then right and strike."),
@@ -42,11 +43,12 @@ class Viewing(Tool, frozen=True, kw_only=True):
     level: Annotated[Price, Meta(description="Dollars. The lower edge, for between and outside.")]
     upper: Annotated[Price | None, Meta(description="The upper edge, for between and outside.")] = None
     drift: Annotated[
-        Annotated[float, Meta(gt=-1, lt=1)] | None,
+        Annotated[float, Meta(gt=-MAX_DRIFT, lt=MAX_DRIFT)] | None,
         Meta(description="Move to expiry beyond the market's: 0.02 is 2%."),
     ] = None
     vol: Annotated[
-        Annotated[float, Meta(ge=0.01, le=5)] | None, Meta(description="Realised vol a year: 0.25 is 25%.")
+        Annotated[float, Meta(ge=MIN_VOL, le=MAX_VOL)] | None,
+        Meta(description="Realised vol a year: 0.25 is 25%."),
     ] = None
 
     def stated_claim(self) -> Claim:

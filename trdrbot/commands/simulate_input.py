@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from trdrbot.commands.common import BrokerName
 from trdrbot.engine.terms.chain import Chain
 from trdrbot.engine.terms.contracts import TICKER
+from trdrbot.engine.terms.prices import MAX_PRICE
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.terms.sessions import day_of
 from trdrbot.engine.terms.text import one_line
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 HISTORY = timedelta(days=5 * 365)
 USUAL_HORIZON = timedelta(days=7)
 LISTED_HORIZON = timedelta(days=60)
-MAX_LEVEL = 1e6
 
 
 def view_from(
@@ -36,8 +36,8 @@ def view_from(
         raise BadInput("state one claim: --above X, --below X, --between LO HI or --outside LO HI")
     kind, edges = stated[0]
     levels = edges if isinstance(edges, tuple) else (edges,)
-    if not all(0 < level < MAX_LEVEL for level in levels):
-        raise BadInput(f"--{kind} takes prices above zero and under {MAX_LEVEL:,.0f}")
+    if not all(0 < level < MAX_PRICE for level in levels):
+        raise BadInput(f"--{kind} takes prices above zero and under {MAX_PRICE:,.0f}")
     if len(levels) == 2 and levels[0] >= levels[1]:
         raise BadInput(f"--{kind} {levels[0]:g} {levels[1]:g}: LO must be under HI")
     if drift is not None and not abs(drift) < MAX_DRIFT:

@@ -4,15 +4,11 @@ from datetime import date
 
 from msgspec import Struct
 
-from trdrbot.engine.terms.contracts import MULTIPLIER, Leg, Legs, contract_of
+from trdrbot.engine.terms.contracts import MULTIPLIER, Leg, Legs, contract_of, multiplier_of
 from trdrbot.engine.terms.exits import ExitReason, ExitRules
 from trdrbot.engine.terms.market import Quote, Spot
 from trdrbot.engine.terms.orders import OrderLeg
 from trdrbot.engine.terms.thesis import Invalidation, Thesis
-
-
-def multiplier_of(symbol: str) -> int:
-    return MULTIPLIER if contract_of(symbol) else 1
 
 
 def shift(holdings: dict[str, int], symbol: str, quantity: int) -> None:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from trdrbot.engine.pricing.centring import centred
 from trdrbot.engine.pricing.distribution import Distribution, fit_board
-from trdrbot.engine.pricing.quotes import STALE_AFTER_S, Board
+from trdrbot.engine.pricing.quotes import Board
 from trdrbot.engine.terms.market import CorporateAction, Spot
+from trdrbot.engine.terms.prices import STALE_AFTER_S
 from trdrbot.engine.terms.refusal import Refusal
 from trdrbot.engine.terms.sessions import day_of
 

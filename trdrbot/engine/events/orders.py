@@ -3,9 +3,10 @@
 from msgspec import structs
 
 from trdrbot.engine.book.orders import Intent, Order, Ticket
-from trdrbot.engine.book.positions import Fill, Mark, Position, multiplier_of, shift
+from trdrbot.engine.book.positions import Fill, Mark, Position, shift
 from trdrbot.engine.book.state import Book
 from trdrbot.engine.events.base import Event
+from trdrbot.engine.terms.contracts import multiplier_of
 from trdrbot.engine.terms.market import Quote, Spot
 from trdrbot.engine.terms.orders import NEXT_STATES, OrderLeg, OrderRequest, OrderState
 from trdrbot.engine.terms.prices import mid_and_natural, net_price
@@ -151,6 +152,13 @@ class OrderMoved(IntentEvent, frozen=True):
             intent.rejected_at, intent.rejection = book.at, self.reason
         if not NEXT_STATES[self.state]:
             intent.order = None
+
+
+class OrderKept(IntentEvent, frozen=True):
+    """A step of an exit's walk came to the price that its order already has."""
+
+    def apply(self, book: Book) -> None:
+        book.intents[self.intent].steps_kept += 1
 
 
 class ResendRefused(IntentEvent, frozen=True):

@@ -10,8 +10,9 @@ from scipy.special import ndtri
 from trdrbot.engine.pricing import black
 from trdrbot.engine.pricing.mixture import Distribution
 from trdrbot.engine.pricing.parity import forward_and_discount
-from trdrbot.engine.pricing.quotes import STALE_AFTER_S, Board, Rows
+from trdrbot.engine.pricing.quotes import Board, Rows
 from trdrbot.engine.terms.chain import Chain, Floats
+from trdrbot.engine.terms.prices import STALE_AFTER_S
 from trdrbot.engine.terms.refusal import BadInput, Refusal
 from trdrbot.engine.terms.sessions import MINUTE_S, last_session_by, years_to
 from trdrbot.engine.terms.thesis import Claim, View
@@ -24,7 +25,8 @@ MAX_CONTRACTS = 50_000
 MAX_FITTED = 600
 MIN_REPRICED = 0.7
 MAX_WIDTH = 2.0
-MAX_DRIFT, MAX_VOL = 10.0, 10.0
+# What the arithmetic can bear, which is more than a thesis may state.
+_PRICEABLE_DRIFT, _PRICEABLE_VOL = 10.0, 10.0
 # A claim less likely than this has no shape to scale up.
 NEGLIGIBLE = 1e-6
 # The most of the distribution that may lie past a claim's edge with no quote to price it.
@@ -45,7 +47,9 @@ def fit_market(chain: Chain) -> Distribution | Refusal:
 
 def under_view(market: Distribution, view: View) -> Distribution:
     """Moved by the view's drift and vol, then reweighted so that its claim has its probability."""
-    if not -1 < (view.drift or 0.0) < MAX_DRIFT or not (view.vol is None or 0 < view.vol <= MAX_VOL):
+    if not -1 < (view.drift or 0.0) < _PRICEABLE_DRIFT or not (
+        view.vol is None or 0 < view.vol <= _PRICEABLE_VOL
+    ):
         raise BadInput(f"a drift of {view.drift} with a vol of {view.vol} cannot be priced")
     if not 0 <= (view.probability or 0.0) <= 1:
         raise BadInput(f"{view.probability} is not a probability")

@@ -11,6 +11,7 @@ from trdrbot.engine.terms.candidates import Facts
 from trdrbot.engine.terms.chain import Floats
 from trdrbot.engine.terms.contracts import MULTIPLIER, Legs
 from trdrbot.engine.terms.market import Quote
+from trdrbot.engine.terms.prices import mid_and_natural
 from trdrbot.engine.terms.worth import corners, worth_bounds
 
 
@@ -41,12 +42,11 @@ def breakevens(legs: Legs, net_debit_usd: float) -> tuple[float, ...]:
 
 def facts_of(legs: Legs, quotes: Sequence[Quote]) -> Facts:
     """Buying at the ask and selling at the bid. `quotes` holds one quote for each leg, in order."""
-    pairs = list(zip(legs, quotes, strict=True))
-    debit = _usd(sum(leg.ratio * (quote.ask if leg.ratio > 0 else quote.bid) for leg, quote in pairs))
+    mid, debit = map(_usd, mid_and_natural(legs, quotes))
     lowest, highest = worth_bounds(legs)
     return Facts(
         net_debit=debit,
-        net_mid=_usd(sum(leg.ratio * quote.mid for leg, quote in pairs)),
+        net_mid=mid,
         max_loss=None if lowest == -math.inf else _usd(debit / MULTIPLIER - lowest),
         max_profit=None if highest == math.inf else _usd(highest - debit / MULTIPLIER),
         breakevens=breakevens(legs, debit),

@@ -3,18 +3,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from trdrbot.engine.terms import prices
 from trdrbot.engine.terms.chain import Chain
 from trdrbot.engine.terms.contracts import Leg
 from trdrbot.engine.terms.market import Quote
+from trdrbot.engine.terms.prices import MAX_PRICE, STALE_AFTER_S
 from trdrbot.engine.terms.refusal import Refusal
 from trdrbot.engine.terms.sessions import MINUTE_S
 
-STALE_AFTER_S = prices.STALE_AFTER_S
 # A quote is absurdly wide when its spread passes both: cheap options are always wide in proportion.
 WIDE_SPREAD = 0.25
 WIDE_SHARE_OF_MID = 0.75
-MAX_PRICE = 1e6
 
 Rows = NDArray[np.intp]
 

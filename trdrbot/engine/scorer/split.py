@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trdrbot.engine.book.positions import Fill, Position, multiplier_of
+from trdrbot.engine.book.positions import Fill, Position
 from trdrbot.engine.pricing import black
 from trdrbot.engine.scoring.outcomes import PnlSplit
 from trdrbot.engine.terms.chain import Floats
-from trdrbot.engine.terms.contracts import Contract, contract_of
+from trdrbot.engine.terms.contracts import Contract, contract_of, multiplier_of
 from trdrbot.engine.terms.prices import mid_and_natural
 from trdrbot.engine.terms.sessions import last_session_by, years_to
 

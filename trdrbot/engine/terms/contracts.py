@@ -48,6 +48,10 @@ def contract_of(symbol: str) -> Contract | None:
     return Contract(root, expiry, "C" if right == "C" else "P", int(strike) / 1000)
 
 
+def multiplier_of(symbol: str) -> int:
+    return MULTIPLIER if contract_of(symbol) else 1
+
+
 class Leg(Struct, frozen=True):
     """`ratio` contracts a lot: positive bought, negative sold."""
 

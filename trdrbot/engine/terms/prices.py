@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 
+from trdrbot.engine.terms.contracts import Leg
 from trdrbot.engine.terms.market import Quote, Spot
 from trdrbot.engine.terms.orders import OrderLeg
 
+# Dollars a share. Anything dearer is a fault in the data, or a slip of the hand.
+MAX_PRICE = 1e6
 STALE_AFTER_S = 900
 # A feed restamps a quote only when it changes, and one this cheap may not change all day.
 WING_ASK = 0.15
 WING_STALE_AFTER_S = 7 * 3600
 
 
-def mid_and_natural(legs: Sequence[OrderLeg], quotes: Sequence[Quote]) -> tuple[float, float]:
+def mid_and_natural(legs: Sequence[OrderLeg | Leg], quotes: Sequence[Quote]) -> tuple[float, float]:
     """The net at mid, and the net from buying at the ask and selling at the bid."""
     mid = natural = 0.0
     for leg, quote in zip(legs, quotes, strict=True):
@@ -28,11 +31,13 @@ def usable(quote: Quote, now: float) -> bool:
     """Sane and recent. A far wing may have no bid. NaN fails."""
     ask = quote.ask
     return (
-        0 <= quote.bid <= ask < 1e6
+        0 <= quote.bid <= ask < MAX_PRICE
         and ask > 0
         and (now - quote.at <= (WING_STALE_AFTER_S if ask <= WING_ASK else STALE_AFTER_S))
     )
 
 
 def usable_spot(spot: Spot | None, now: float) -> Spot | None:
-    return spot if spot is not None and 0 < spot.price < 1e6 and now - spot.at <= STALE_AFTER_S else None
+    return (
+        spot if spot is not None and 0 < spot.price < MAX_PRICE and now - spot.at <= STALE_AFTER_S else None
+    )

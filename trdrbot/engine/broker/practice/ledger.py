@@ -5,17 +5,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from trdrbot.engine.terms.contracts import MULTIPLIER, contract_of
+from trdrbot.engine.terms.contracts import multiplier_of
 from trdrbot.engine.terms.orders import Activity, BrokerOrder, OrderRequest, OrderState
 from trdrbot.engine.terms.sessions import day_of
 
 KEPT = timedelta(days=10)
 
 EntryKind = Literal["fill", "assignment", "exercise", "expiry", "delivery"]
-
-
-def multiplier_of(symbol: str) -> int:
-    return MULTIPLIER if contract_of(symbol) else 1
 
 
 class Holding(Struct, array_like=True, gc=False):

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from trdrbot.engine.broker.practice.ledger import Ledger, multiplier_of
-from trdrbot.engine.terms.contracts import MULTIPLIER, Contract, contract_of
+from trdrbot.engine.broker.practice.ledger import Ledger
+from trdrbot.engine.terms.contracts import MULTIPLIER, Contract, contract_of, multiplier_of
 from trdrbot.engine.terms.orders import OrderRequest
 
 # Regulation T: a short sale's proceeds, and half as much again.

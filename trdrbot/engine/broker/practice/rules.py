@@ -10,11 +10,11 @@ from trdrbot.engine.broker.practice.margin import changes, order_cost_usd, tied_
 from trdrbot.engine.terms.contracts import MAX_LEGS, contract_of
 from trdrbot.engine.terms.increments import tick_cents
 from trdrbot.engine.terms.orders import OrderRequest
+from trdrbot.engine.terms.prices import MAX_PRICE
 from trdrbot.engine.terms.sessions import MINUTE_S, last_session_by, open_session
 
 MAX_CLIENT_ID = 128
 MAX_QUANTITY = 1_000_000
-MAX_PRICE = 1_000_000
 EXPIRY_CUT_OFF_S = 45 * MINUTE_S
 
 
