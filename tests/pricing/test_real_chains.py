@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
-from trdrbot.engine.feeds.vendor.snapshots import chains_in
+from tests.vendor.samples import chains_in
 from trdrbot.engine.pricing.distribution import Distribution, fit_market
 from trdrbot.engine.pricing.quotes import Board
 from trdrbot.engine.risk.weighing import weigh

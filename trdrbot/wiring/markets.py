@@ -57,11 +57,11 @@ async def market_data(venue: str) -> AsyncIterator[MarketData]:
         async with alpaca(venue, load_settings(), journal.parent) as broker:
             yield broker
         return
-    from trdrbot.engine.broker.practice.exchange import PracticeExchange
+    from trdrbot.engine.broker.practice.reads import MarketReads
 
     market = market_of(Recipe())
     at = market.starts
     if journal.exists():
         async with read_journal(journal) as opened:
             at = max(at, (await opened.book()).at)
-    yield PracticeExchange(market, SimulatedClock(at if open_session(at) else _last_minute(at)))
+    yield MarketReads(market, SimulatedClock(at if open_session(at) else _last_minute(at)))

@@ -1,13 +1,11 @@
 """A market played back from vendor files. It shows what was recorded, when it could be known, and no more."""
 
-import hashlib
 import math
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import date
-from functools import cached_property
 from typing import Literal, TypeVar
 
 import msgspec
@@ -83,17 +81,6 @@ class RecordedMarket:
         self._tracks: dict[str, _Track[Quote]] = {}
         self._spot_tracks: dict[str, _Track[Spot]] = {}
         self._asked_at, self._day, self._by = math.nan, date.min, -math.inf
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """A digest of everything read. Renaming, reordering or recompressing the files leaves it alone."""
-        tape = self._tape
-        spots = [(key, times.tolist(), prices.tolist()) for key, (times, prices) in tape.spots.items()]
-        closes = {name: list(bars.values()) for name, bars in self._closes.items()}
-        digest = hashlib.sha256(msgspec.json.encode((tape.listings, spots, closes, self._headlines)))
-        for array in (tape.key, tape.at, tape.bid, tape.ask, tape.volume, tape.open_interest):
-            digest.update(array.data)
-        return digest.hexdigest()
 
     def underlying_of(self, root: str) -> str:
         return self._roots.get(root) or ticker_of(root) or root
