@@ -12,7 +12,7 @@ from trdrbot.engine.pricing.mixture import Distribution, edges_of
 from trdrbot.engine.pricing.outlook import Outlook
 from trdrbot.engine.pricing.payoff import breakevens, payoff
 from trdrbot.engine.pricing.quotes import Board
-from trdrbot.engine.pricing.structure import Verdict, examine
+from trdrbot.engine.pricing.structure import Check, examine
 from trdrbot.engine.terms.candidates import Candidate, Odds, Proposer
 from trdrbot.engine.terms.chain import Chain, Floats
 from trdrbot.engine.terms.contracts import MULTIPLIER, Legs
@@ -85,16 +85,16 @@ def simulate_experiments(
     """Each proposal in order: simulated, or a refused candidate with whatever figures could be computed."""
     candidates, costs = [], {}
     for index, (legs, proposer) in enumerate(proposals):
-        rows, facts, verdicts = examine(board, legs, avoid)
+        rows, facts, checks = examine(board, legs, avoid)
         if isinstance(outlook, Refusal):
-            verdicts.append(outlook)
+            checks.append(outlook)
         elif facts and facts.max_loss is not None and all(board.tradeable[row] for row in rows):
             costs[index] = MULTIPLIER * sum(
                 leg.ratio * float((outlook.buy if leg.ratio > 0 else outlook.sell)[row])
                 for leg, row in zip(legs, rows, strict=True)
             )
         candidate = Candidate(legs=legs, name=name_of(legs), proposed_by=proposer, facts=facts)
-        candidates.append(judged(candidate, verdicts))
+        candidates.append(judged(candidate, checks))
     if isinstance(outlook, Refusal) or not costs:
         return list(candidates)
     models = _model(outlook, [(candidates[index], cost) for index, cost in costs.items()], history)
@@ -102,13 +102,13 @@ def simulate_experiments(
     return [modelled.get(index, candidate) for index, candidate in enumerate(candidates)]
 
 
-def judged(candidate: Candidate, verdicts: Sequence[Verdict]) -> Candidate:
+def judged(candidate: Candidate, checks: Sequence[Check]) -> Candidate:
     """The candidate with these checks added, up to and including the first that refuses it."""
     gates = list(candidate.gates)
-    for verdict in verdicts:
-        if isinstance(verdict, Refusal):
-            return replace(candidate, gates=(*gates, verdict.as_gate()), refused=verdict)
-        gates.append(verdict)
+    for check in checks:
+        if isinstance(check, Refusal):
+            return replace(candidate, gates=(*gates, check.as_gate()), refused=check)
+        gates.append(check)
     return replace(candidate, gates=tuple(gates))
 
 

@@ -9,13 +9,11 @@ from trdrbot.engine.terms.candidates import Facts
 from trdrbot.engine.terms.contracts import MAX_LEGS, Legs
 from trdrbot.engine.terms.refusal import Gate, Refusal
 
-Verdict = Gate | Refusal
+Check = Gate | Refusal
 
 
-def examine(
-    board: Board, legs: Legs, avoid: Collection[str]
-) -> tuple[list[int], Facts | None, list[Verdict]]:
-    """The legs' rows, the facts wherever they can be computed, and each check's verdict in order."""
+def examine(board: Board, legs: Legs, avoid: Collection[str]) -> tuple[list[int], Facts | None, list[Check]]:
+    """The legs' rows, the facts wherever they can be computed, and each check in order."""
     chain = board.chain
     if len(expiries := {leg.expiry for leg in legs}) > 1:
         reason = "calendars and diagonals have no payoff at one expiry"
@@ -33,13 +31,13 @@ def examine(
     quotes = [board.quote(row) for row in rows]
     facts = facts_of(legs, quotes) if legs and all(board.priced[row] for row in rows) else None
     fault = next(filter(None, map(board.fault, rows)), None)
-    verdicts = [fault or Gate("quote", True, "every leg fresh and two-sided")]
+    checks = [fault or Gate("quote", True, "every leg fresh and two-sided")]
     if facts:
-        verdicts.append(_defined_risk(facts))
-    return rows, facts, [*verdicts, _one_order(legs), _overlap(legs, chain.root, avoid)]
+        checks.append(_defined_risk(facts))
+    return rows, facts, [*checks, _one_order(legs), _overlap(legs, chain.root, avoid)]
 
 
-def _defined_risk(facts: Facts) -> Verdict:
+def _defined_risk(facts: Facts) -> Check:
     if facts.max_loss is None:
         flip = "a further call bought for each extra call sold"
         return Refusal("unbounded loss", "the loss has no limit", "unbounded", "a defined loss", flip)
@@ -50,7 +48,7 @@ def _defined_risk(facts: Facts) -> Verdict:
     return Gate("max loss", True, observed, "a defined loss")
 
 
-def _one_order(legs: Legs) -> Verdict:
+def _one_order(legs: Legs) -> Check:
     """The broker's rules for a multi-leg order. Sent as several orders, a structure can half fill."""
     if not 1 <= len(legs) <= MAX_LEGS:
         limit = f"1 to {MAX_LEGS} legs"
@@ -68,7 +66,7 @@ def _one_order(legs: Legs) -> Verdict:
     return Gate("one order", True, f"{len(legs)} legs" if len(legs) > 1 else "1 leg", f"1 to {MAX_LEGS} legs")
 
 
-def _overlap(legs: Legs, root: str, avoid: Collection[str]) -> Verdict:
+def _overlap(legs: Legs, root: str, avoid: Collection[str]) -> Check:
     for leg in legs if avoid else ():
         if (symbol := leg.contract(root).symbol) in avoid:
             reason = f"{symbol} is already held or pending, and the broker would net it"

@@ -1,7 +1,7 @@
 """A structure must express its claim: win when the claim holds, and seldom otherwise."""
 
 from trdrbot.engine.pricing.experiments import Simulated
-from trdrbot.engine.pricing.structure import Verdict
+from trdrbot.engine.pricing.structure import Check
 from trdrbot.engine.terms.refusal import Gate, Refusal
 
 MIN_WIN_IF_HELD = 0.5
@@ -9,7 +9,7 @@ MIN_GAP = 0.25
 MAX_LUCKY = 0.20
 
 
-def faithfulness(simulated: Simulated) -> list[Verdict]:
+def faithfulness(simulated: Simulated) -> list[Check]:
     """A lucky win is a profit with the claim failed, at the thesis's own odds of failing."""
     held, failed = simulated.held.p_profit, simulated.failed.p_profit
     outlook = simulated.outlook

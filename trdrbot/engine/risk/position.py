@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from trdrbot.engine.pricing.distribution import unquoted
 from trdrbot.engine.pricing.experiments import Outcome, Simulated, judged
-from trdrbot.engine.pricing.structure import Verdict
+from trdrbot.engine.pricing.structure import Check
 from trdrbot.engine.risk import sizing
 from trdrbot.engine.risk.faithful import faithfulness
 from trdrbot.engine.risk.flips import cheaper, keener, smaller
@@ -58,11 +58,11 @@ def size_position(simulated: Simulated, purse: Purse, *, one_lot: bool = False) 
     growth = min(float(outcome.chances @ returns) for outcome in outcomes)
     result = Sizing(contracts, contracts * simulated.max_loss, full, growth, bound_by, tuple(steps))
     observed, limit = f"${simulated.max_loss:,.0f} a lot", f"${stake:,.0f}"
-    verdict: Verdict = Gate("size", True, observed, limit)
+    check: Check = Gate("size", True, observed, limit)
     if not contracts:
         reason = f"one lot risks ${simulated.max_loss:,.0f} and the {bound_by} allows {limit}"
-        verdict = Refusal("size", reason, observed, limit, smaller(simulated, purse, stake, full))
-    return judged(replace(candidate, sizing=result), [verdict])
+        check = Refusal("size", reason, observed, limit, smaller(simulated, purse, stake, full))
+    return judged(replace(candidate, sizing=result), [check])
 
 
 def account_refusal(purse: Purse) -> Refusal | None:
@@ -75,11 +75,11 @@ def account_refusal(purse: Purse) -> Refusal | None:
     return Refusal("account", reason, observed, "known figures", "a good reading of the account")
 
 
-def _known(purse: Purse) -> Verdict:
+def _known(purse: Purse) -> Check:
     return account_refusal(purse) or Gate("account", True, f"${purse.equity:,.0f}, {purse.tier}")
 
 
-def _contestable(simulated: Simulated) -> Verdict:
+def _contestable(simulated: Simulated) -> Check:
     outlook = simulated.outlook
     odds = outlook.as_stated(outlook.market_prob)
     observed, limit = f"{odds:.1%}", f"{MIN_Q:.0%} to {MAX_Q:.0%}"
@@ -89,7 +89,7 @@ def _contestable(simulated: Simulated) -> Verdict:
     return Refusal("odds", reason, observed, limit, f"a claim that the market puts at {limit}")
 
 
-def _edge(simulated: Simulated, outcomes: list[Outcome], purse: Purse) -> Verdict:
+def _edge(simulated: Simulated, outcomes: list[Outcome], purse: Purse) -> Check:
     evs = [outcome.gain - outcome.loss for outcome in outcomes]
     observed, limit = f"EV {min(evs):+,.2f}", "over 0"
     # Rounding error must not pass for an edge when quotes are locked and there are no fees.

@@ -12,8 +12,16 @@ import numpy as np
 
 from trdrbot.engine.pricing.outlook import Outlook
 from trdrbot.engine.pricing.quotes import Rows
+from trdrbot.engine.risk.estimator import (
+    BANDS,
+    EARNS_ITS_LEGS,
+    FITS_ONE_LOT,
+    HAS_EDGE,
+    SIZES,
+    Estimator,
+    Wings,
+)
 from trdrbot.engine.risk.ramps import CALL, LEFT, NONE, PUT, RIGHT, Ladder, Ramps, thinned
-from trdrbot.engine.risk.scorer import BANDS, EARNS_ITS_LEGS, FITS_ONE_LOT, HAS_EDGE, SIZES, Scorer, Wings
 from trdrbot.engine.risk.sieve import pairs, sift
 from trdrbot.engine.terms.candidates import Purse
 from trdrbot.engine.terms.chain import Floats
@@ -55,7 +63,7 @@ def search_chain(outlook: Outlook, purse: Purse, avoid: Collection[str], *, wary
     ladder = Ladder(outlook, avoid)
     if not ladder.strikes.size:
         return Found([], 0, -np.inf)
-    search = _Search(Scorer(outlook, ladder, purse, _WARY_HAIRCUT if wary else _HAIRCUT))
+    search = _Search(Estimator(outlook, ladder, purse, _WARY_HAIRCUT if wary else _HAIRCUT))
     every = np.arange(ladder.strikes.size)
     sold, bought = search.spreads(every, 1), search.spreads(every, -1)
     longs = search.longs(every)
@@ -74,8 +82,8 @@ def search_chain(outlook: Outlook, purse: Purse, avoid: Collection[str], *, wary
 
 
 class _Search:
-    def __init__(self, scorer: Scorer) -> None:
-        self.scorer = scorer
+    def __init__(self, estimator: Estimator) -> None:
+        self.estimator = estimator
         self.best: dict[int, Find] = {}
         self.bar = -np.inf
 
@@ -108,7 +116,7 @@ class _Search:
         if or_none:
             none = np.full((2, 1), NONE)
             lefts, rights = np.concatenate((none, lefts), axis=1), np.concatenate((rights, none), axis=1)
-        wings = self.scorer.wings
+        wings = self.estimator.wings
         return wings(lefts[0], lefts[1], LEFT, sign), wings(rights[0], rights[1], RIGHT, sign)
 
     def verticals(self, lefts: Wings, rights: Wings) -> None:
@@ -119,17 +127,17 @@ class _Search:
         """Weigh each left ramp with each right one at or above it. `misses` keeps what cannot trade too."""
         starts = -rights.ramps.side.inner
         first = starts.searchsorted(lefts.ramps.side.inner)
-        last = starts.searchsorted(self.scorer.widest_top(lefts.ramps, sign), side="right")
+        last = starts.searchsorted(self.estimator.widest_top(lefts.ramps, sign), side="right")
         if misses:
             self._weigh(lefts, rights, *pairs(first, last), sign)
         else:
             bar = max(self.bar, RUNNER_UP * self.leader) if self.leader > SIZES else self.bar
-            for left, right in sift(first, last, *self.scorer.hurdles(lefts, rights, sign, bar)):
+            for left, right in sift(first, last, *self.estimator.hurdles(lefts, rights, sign, bar)):
                 self._weigh(lefts, rights, left, right, sign)
         return int((starts.size - first).sum())
 
     def _weigh(self, lefts: Wings, rights: Wings, left: Rows, right: Rows, sign: int) -> None:
-        left, right, score = self.scorer.score(lefts, rights, left, right, sign)
+        left, right, score = self.estimator.score(lefts, rights, left, right, sign)
         if (over := score > self.bar).any():
             self._keep(lefts.ramps, rights.ramps, left[over], right[over], score[over], sign)
 

@@ -45,7 +45,7 @@ class Wings(NamedTuple):
     cap: Floats
 
 
-class Scorer:
+class Estimator:
     def __init__(self, outlook: Outlook, ladder: Ladder, purse: Purse, haircut: float) -> None:
         """`haircut` is the share of an estimated log-optimal stake to count on."""
         self._ladder, self._haircut = ladder, haircut
