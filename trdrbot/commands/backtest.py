@@ -16,6 +16,7 @@ from trdrbot.commands import desk_options as desk
 from trdrbot.commands import vendor_options as vendor
 from trdrbot.commands.common import AsJson, print_json, show
 from trdrbot.commands.wording import table, usd
+from trdrbot.engine.terms.figures import figure
 from trdrbot.engine.terms.text import one_line
 
 if TYPE_CHECKING:
@@ -94,14 +95,11 @@ def _run(recipe: "Recipe") -> "Result":
 def _lines(result: "Result") -> Iterator[tuple[str, str]]:
     from trdrbot.reports.conditions import caveats
 
-    def percent(fraction: float | None, style: str) -> str:
-        return "unknown" if fraction is None else format(fraction, style)
-
     yield (
         "Equity",
-        f"{usd(result.equity_start)} to {usd(result.equity_end)} ({percent(result.gain, '+.2%')}) after fees. "
-        f"Buy and hold {percent(result.buy_and_hold, '+.2%')}. "
-        f"Worst drawdown {percent(result.max_drawdown, '.2%')}.",
+        f"{usd(result.equity_start)} to {usd(result.equity_end)} ({figure(result.gain, '+.2%')}) after fees. "
+        f"Buy and hold {figure(result.buy_and_hold, '+.2%')}. "
+        f"Worst drawdown {figure(result.max_drawdown, '.2%')}.",
     )
     if result.dropped_for:
         yield (

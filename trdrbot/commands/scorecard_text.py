@@ -13,6 +13,7 @@ from trdrbot.engine.scoring.forecasters import Forecaster
 from trdrbot.engine.scoring.log import LoggedForecaster
 from trdrbot.engine.scoring.record import Standing
 from trdrbot.engine.scoring.skill import Edge, Skill
+from trdrbot.engine.terms.figures import figure
 from trdrbot.engine.terms.text import one_line
 
 if TYPE_CHECKING:
@@ -39,9 +40,9 @@ def of_journal(card: "Scorecard") -> Iterator[RenderableType]:
     if (returns := card.returns).days:
         yield _heading(f"Equity over {returns.days:,} sessions")
         yield (
-            f"{_number(returns.trading, '+.2%')} after fees, {_number(returns.net, '+.2%')} after "
-            f"${card.spend_usd:,.2f} of model spend.\nBuy and hold {_number(returns.buy_and_hold, '+.2%')}. "
-            f"Worst drawdown {_number(returns.max_drawdown, '.2%')}."
+            f"{figure(returns.trading, '+.2%')} after fees, {figure(returns.net, '+.2%')} after "
+            f"${card.spend_usd:,.2f} of model spend.\nBuy and hold {figure(returns.buy_and_hold, '+.2%')}. "
+            f"Worst drawdown {figure(returns.max_drawdown, '.2%')}."
         )
 
 
@@ -146,7 +147,7 @@ def _skills(title: str, rows: Mapping[str, Edge]) -> RenderableType:
             (
                 name,
                 f"{row.n:,}",
-                _number(row.market, ".0%"),
+                figure(row.market, ".0%"),
                 _ranged(row.hit_rate, ".0%"),
                 _ranged(row.skill, "+.0%") if isinstance(row, Skill) else "",
             )
@@ -177,10 +178,6 @@ def _trust(forecaster: Forecaster) -> str:
     return _ranged(Estimate(forecaster.trust, forecaster.resolved, *forecaster.trust_interval), ".2f")
 
 
-def _number(value: float | None, style: str) -> str:
-    return "unknown" if value is None else format(value, style)
-
-
 def _ranged(estimate: Estimate, style: str) -> str:
     interval = "" if estimate.low is None else f" ({estimate.low:{style}} to {estimate.high:{style}})"
-    return _number(estimate.value, style) + interval
+    return figure(estimate.value, style) + interval

@@ -12,6 +12,7 @@ from trdrbot.engine.pricing.payoff import payoff
 from trdrbot.engine.pricing.quotes import Board
 from trdrbot.engine.terms.candidates import Candidate, Facts, Odds, Weighing
 from trdrbot.engine.terms.chain import Chain
+from trdrbot.engine.terms.figures import figure
 from trdrbot.engine.terms.refusal import Refusal
 from trdrbot.engine.terms.sessions import exchange_time
 from trdrbot.engine.terms.text import one_line
@@ -85,7 +86,7 @@ def _detail(board: Board, candidate: Candidate) -> Iterator[RenderableType]:
         yield _title("Greeks", "a lot")
         figures = (greeks.delta, greeks.gamma, greeks.theta, greeks.vega, greeks.rho)
         names = ("Delta, shares", "Gamma", "Theta, $/day", "Vega, $/point", "Rho, $/point")
-        yield _table(names, [[f"{figure:+,.2f}" for figure in figures]], words=0)
+        yield _table(names, [[f"{each:+,.2f}" for each in figures]], words=0)
     if grid := outturn(board, candidate):
         yield _title("P&L by price and date", "dollars a lot, each leg's vol unchanged")
         days = [*map(str, grid.dates[:-1]), "at expiry"]
@@ -160,7 +161,7 @@ def _facts(facts: Facts) -> tuple[str, ...]:
 def _models(candidate: Candidate) -> tuple[str, ...]:
     if not (thesis := candidate.thesis) or not (market := candidate.market):
         return ()
-    past = "unknown" if candidate.history_p_profit is None else f"{candidate.history_p_profit:.1%}"
+    past = figure(candidate.history_p_profit, ".1%")
     return *_odds(thesis), f"{thesis.mean_win:,.0f}", f"{thesis.mean_loss:,.0f}", *_odds(market), past
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 
 from trdrbot.engine.book.state import Book
 from trdrbot.engine.terms.candidates import Candidate
+from trdrbot.engine.terms.figures import figure
 from trdrbot.engine.terms.prices import net_price
 from trdrbot.engine.terms.sessions import exchange_time
 from trdrbot.engine.terms.text import plain
@@ -76,7 +77,7 @@ async def write_page(opened: Journal, out: TextIO) -> int:
 
 
 def _figure(value: float | None, style: str) -> str:
-    return "unknown" if value is None else format(value, style).replace("-", "−")
+    return figure(value, style).replace("-", "−")
 
 
 async def _caveats(journal: Journal, book: Book) -> list[tuple[str, str]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from trdrbot.engine.terms.figures import figure
 from trdrbot.engine.terms.tiers import LADDER, Tier
 
 MIN_VERDICTS = 5
@@ -20,10 +21,9 @@ class Need(Struct, frozen=True):
 
     def __str__(self) -> str:
         style = {"attribution": ".0%", "reliability": ".3f", "evidence": ".2f"}.get(self.gate, ".0f")
-        observed = "unknown" if self.observed is None else format(self.observed, style)
         gate = "trades with a verdict" if self.gate == "verdicts" else self.gate
         side = "at most " if self.gate == "reliability" else ""
-        return f"{gate} {observed}, needs {side}{self.wanted:{style}}"
+        return f"{gate} {figure(self.observed, style)}, needs {side}{self.wanted:{style}}"
 
 
 class Merits(Struct, frozen=True):
