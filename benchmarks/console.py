@@ -33,6 +33,7 @@ from trdrbot.engine.broker.practice.names import NAMES
 from trdrbot.engine.commands import Propose
 from trdrbot.engine.desk.typed import parse_thesis
 from trdrbot.engine.terms.sessions import session_on
+from trdrbot.engine.terms.text import plain
 from trdrbot.hosting import standby
 
 TRDRBOT = Path(sys.executable).with_name("trdrbot")
@@ -43,12 +44,13 @@ MB = 2**20
 class Terminal:
     def __init__(self, master: int, process: psutil.Process, began: float) -> None:
         self.master, self.process, self.began = master, process, began
+        self._last = b""
 
     def read(self, seconds: float) -> bytes:
         seen, ends = b"", time.perf_counter() + seconds
         while (left := ends - time.perf_counter()) > 0:
             if select.select([self.master], [], [], left)[0]:
-                seen += os.read(self.master, 1 << 16)
+                seen += self._receive()
         return seen
 
     def wait_for(self, marker: str, patience_s: float = 60) -> float:
@@ -57,7 +59,7 @@ class Terminal:
         while marker.encode() not in seen:
             if not select.select([self.master], [], [], max(ends - time.perf_counter(), 0))[0]:
                 raise TimeoutError(f"{marker!r} never appeared")
-            seen = seen[-200:] + os.read(self.master, 1 << 16)
+            seen = seen[-200:] + self._receive()
         return time.perf_counter()
 
     def type(self, keys: str, settle_s: float = 0.3) -> None:
@@ -68,6 +70,14 @@ class Terminal:
         pressed = time.perf_counter()
         os.write(self.master, keys.encode())
         return (self.wait_for(marker, 10) - pressed) * 1000
+
+    def _receive(self) -> bytes:
+        try:
+            received = os.read(self.master, 1 << 16)
+        except OSError:
+            raise RuntimeError(f"it ended, after: {plain(self._last.decode(errors='replace'))}") from None
+        self._last = (self._last + received)[-2000:]
+        return received
 
 
 @contextmanager
@@ -123,6 +133,7 @@ def a_year(home: Path, quick: bool) -> list[Figure]:
     shutil.copy(run["journal"], home / "practice")
     # Pane 4's title is drawn below the positions and the inbox, so they have been read by then.
     ours = first_paint_s(home, "4 Sizing", TRDRBOT)
+    with_options = first_paint_s(home, "4 Sizing", TRDRBOT, "--broker", "practice")
     harlequin = peer_python("harlequin", HARLEQUIN).with_name("harlequin")
     theirs = first_paint_s(
         home, "Query Results", harlequin, "--adapter", "sqlite", "--read-only", run["journal"]
@@ -142,6 +153,7 @@ def a_year(home: Path, quick: bool) -> list[Figure]:
             screen.read(0.2)
     return [
         Figure(f"First paint with a journal of {days} days", ours, "s", "harlequin", theirs),
+        Figure("The same, with options to parse", with_options, "s", "harlequin", theirs),
         Figure(f"Seek anywhere in {days} days of replay, p95", p95(seeks), "ms"),
     ]
 

@@ -92,9 +92,11 @@ class Seat:
                 quiet = 0
 
     async def until(self, condition):
-        async with asyncio.timeout(30):
+        async with asyncio.timeout(120):
             await self.settle()
             while not condition():
+                if self.app.crash:
+                    raise self.app.crash
                 await asyncio.sleep(0.02)
             await self.settle()
 

@@ -144,7 +144,7 @@ async def test_a_breach_and_a_stale_mark_are_words(console, book):
 async def test_health_puts_the_worst_first_with_its_cause_and_what_to_do(console, book):
     happen(book, *[Ran("feed/odds", offered=4)] * 6)
     async with console() as seat:
-        assert "EMPTY feed/odds" in " ".join(cursor(seat, "health").split())
+        assert "EMPTY feed/odds" in " ".join(seat.pane("health").splitlines()[1].split())
         assert "! 1 unwell" in seat.text
         await seat.press("5", "enter")
         assert "6 runs in a row had work and made nothing" in seat.words

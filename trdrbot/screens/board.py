@@ -170,6 +170,11 @@ class Board(Steered):
     def _relink(self) -> None:
         book, bench = self.scene.book, self._bench
         thesis, decision = self._subject()
+        leader = self._leader if self._chosen_row() else self._inbox
+        for pane in (self._positions, self._inbox, self._health):
+            if pane.followed != (followed := pane in (leader, self._followed)):
+                pane.followed = followed
+                pane.redraw()
         bench.indicative = book.feed == "indicative"
         if (row := self.row) and row.kind == "position":
             self._load_path(row.id)

@@ -5,12 +5,15 @@ from collections.abc import Callable
 from textual.app import ComposeResult
 from textual.containers import Grid
 
+from trdrbot.screens.dialogs import Words
 from trdrbot.screens.steered import Steered
 from trdrbot.store.scorecard import Scorecard, scorecard
 from trdrbot.widgets import record_plots as plots
+from trdrbot.widgets.ink import FACT, wrap
 from trdrbot.widgets.pane import Page, Reader, nothing
 from trdrbot.widgets.record_tables import figures_page
 
+PLANTED = "Any edge in this made-up market is planted. It says nothing of real ones."
 _PANES: dict[str, tuple[Callable[[Scorecard, int, int], Page], str]] = {
     "Equity": (
         plots.equity_page,
@@ -52,6 +55,8 @@ class RecordScreen(Steered):
     _read_for: object = None
 
     def panes(self) -> ComposeResult:
+        if self.scene.book.feed == "practice":
+            yield Words(lambda width: wrap(PLANTED, width, FACT, " "))
         with Grid():
             for number, (title, (draw, about)) in enumerate(_PANES.items(), 1):
                 yield Reader(title, about, self._drawn_by(draw), number)

@@ -61,6 +61,8 @@ class Pane(Sheet, can_focus=True):
         self.filter = ""
         # Until the operator moves it, the cursor rests on the pane's own first choice.
         self.chosen: Hashable = None
+        # A cursor that no other pane is following is hidden, so that it cannot be taken for their subject.
+        self.followed = True
         self._page = Page()
         self._page_room = (0, 0)
         self._top = 0
@@ -180,7 +182,7 @@ class Pane(Sheet, can_focus=True):
 
     def _under_cursor(self, row: Styled) -> Styled:
         if not self.has_focus:
-            return line(("> ", MUTED), row, " ")
+            return line(("> " if self.followed else "  ", MUTED), row, " ")
         marked = line(("> ", KEY), row, " ")
         if self.app.native_ansi_color:
             return line((marked.text, _ANSI_CURSOR))

@@ -44,6 +44,6 @@ def payoff_lines(bench: Bench, width: int, height: int) -> list[Styled]:
             (f"{claim}: ", BOLD),
             (f"thesis {percent(weighing.thesis_prob)}", MODEL),
             (f" market {percent(weighing.market_prob)}", FACT),
-            (f"  ▲ spot {curves.spot:.2f}" if width >= 56 else "", MUTED),
+            (f"  ▲ spot then {curves.spot:.2f}" if width >= 56 else "", MUTED),
         ),
     ]
