@@ -22,7 +22,7 @@ def test_decisions_and_why_agree_on_every_decision(journal, trdrbot):
 
 def test_why_tells_a_trade_from_its_thesis_to_its_verdict(journal, trdrbot):
     first = trdrbot.json("decisions", "--outcome", "traded", "--journal", journal)["decisions"][0]
-    assert trdrbot("why", first["id"], "--brief", "--journal", journal) == 0
+    assert trdrbot("why", first["id"], "--brief", "--gates", "--journal", journal) == 0
     for part in ("TRADED", "Wrong if", "position cap", "P(profit)", "filled at", "verdict", "Brief"):
         assert part in trdrbot.out
     assert "…" not in trdrbot.out

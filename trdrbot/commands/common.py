@@ -1,5 +1,6 @@
 """Options and output that commands share."""
 
+import os
 import sys
 from collections.abc import Awaitable, Callable
 from enum import StrEnum
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from trdrbot import places
+from trdrbot.engine.terms.refusal import BadInput
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -27,7 +29,7 @@ class BrokerName(StrEnum):
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 JournalPath = Annotated[
     Path | None,
-    typer.Option("--journal", help="The journal to read, such as a backtest's.", show_default=False),
+    typer.Option("--journal", help="A journal or its folder, such as a backtest's.", show_default=False),
 ]
 WhichBroker = Annotated[
     BrokerName | None,
@@ -36,9 +38,15 @@ WhichBroker = Annotated[
 
 
 def journal_path(journal: Path | None, broker: BrokerName | None) -> Path:
+    if journal and broker:
+        raise BadInput("give --broker or --journal, not both")
     if journal:
-        return journal / places.JOURNAL if journal.is_dir() else journal
-    return places.journal_of(broker) if broker else places.usual_journal()
+        path = journal / places.JOURNAL if journal.is_dir() else journal
+    else:
+        path = places.journal_of(broker) if broker else places.usual_journal()
+    if path.exists() and not os.access(path, os.R_OK):
+        raise BadInput(f"cannot read the journal {path}: permission denied")
+    return path
 
 
 def ask_journal(
@@ -67,5 +75,8 @@ def show(*renderables: "RenderableType") -> None:
     from rich.console import Console
 
     console = Console(markup=False, highlight=False, emoji=False)
-    for renderable in renderables:
-        console.print(renderable)
+    with console.capture() as drawn:
+        for renderable in renderables:
+            console.print(renderable)
+    # Tables pad their lines, which would wrap in a narrower window and clutter a file.
+    sys.stdout.writelines(f"{line.rstrip()}\n" for line in drawn.get().splitlines())

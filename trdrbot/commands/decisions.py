@@ -1,14 +1,18 @@
 """`trdrbot decisions`."""
 
 from enum import StrEnum
-from typing import Annotated, cast
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
 from trdrbot.commands.common import AsJson, JournalPath, WhichBroker, ask_journal, print_json, show
 from trdrbot.commands.wording import table, when
 
-SHOWN = 30
+if TYPE_CHECKING:
+    from trdrbot.engine.book.decisions import Decision
+    from trdrbot.store.journal import Journal
+
+SHOWN = 20
 
 
 class Only(StrEnum):
@@ -32,16 +36,25 @@ def decisions(
     from trdrbot.store import stories
 
     last = last or (None if as_json else SHOWN)
-    found = ask_journal(
-        journal, broker, lambda opened: stories.decisions(opened, cast("Outcome | None", outcome), last)
-    )
+
+    async def read(opened: "Journal") -> "tuple[str, list[Decision]]":
+        found = await stories.decisions(opened, cast("Outcome | None", outcome), last)
+        return (await opened.book()).venue, found
+
+    venue, found = ask_journal(journal, broker, read)
     if as_json:
-        print_json({"decisions": found})
+        print_json({"venue": venue, "decisions": found})
     elif not found:
-        show("No decisions yet.")
+        show(f"{venue.upper()}: {f'none {outcome}' if outcome else 'no decisions'} yet.")
     else:
-        rows = (
-            (d.id, when(d.at)[5:], d.underlying, d.outcome, d.by.removeprefix("trader/"), d.reason)
-            for d in found
+        rows = ((d.id, when(d.at)[5:], d.underlying, d.outcome, _who(d.by), d.reason) for d in found)
+        which = f"the latest {last}" if len(found) == last else f"all {len(found):,}"
+        show(
+            f"{venue.upper()}: {which}, to {when(found[-1].at)[:10]}. `trdrbot why N` explains one.",
+            table("#>|New York|Symbol|Outcome|By|Reason", rows),
         )
-        show(table("#>|New York|Symbol|Outcome|By|Reason", rows))
+
+
+def _who(by: str) -> str:
+    """Short, to leave the reason room in 80 columns."""
+    return by.removeprefix("trader/").removeprefix("claude-")

@@ -1,6 +1,8 @@
 """`trdrbot doctor`."""
 
 from collections.abc import Sequence
+from shutil import get_terminal_size
+from textwrap import wrap
 from typing import Annotated
 
 import typer
@@ -47,7 +49,10 @@ def report(checks: Sequence[tuple[str, bool, str]], as_json: bool) -> bool:
             {"ok": passed, "checks": [dict(zip(("name", "ok", "detail"), row, strict=True)) for row in rows]}
         )
     else:
-        width = max(len(name) for name, _, _ in rows)
+        width, columns = max(len(name) for name, _, _ in rows), get_terminal_size().columns
         for name, ok, detail in rows:
-            print(f"{'ok' if ok else 'FAILED':<6}  {name:<{width}}  {detail}")
+            head = f"{'ok' if ok else 'FAILED':<6}  {name:<{width}}  "
+            # A path is never broken, so that it can be pasted.
+            lines = wrap(detail, max(columns - len(head), 40), break_long_words=False, break_on_hyphens=False)
+            print(head + f"\n{' ' * len(head)}".join(lines))
     return passed

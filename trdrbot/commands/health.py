@@ -24,7 +24,7 @@ def health(journal: JournalPath = None, broker: WhichBroker = None, as_json: AsJ
         rows = ((s.name, s.state, s.runs, f"{s.offered} → {s.produced}", when(s.last_output)) for s in listed)
         show(
             f"{book.venue.upper()}: {len(bad) or 'nothing'} to look at",
-            table("Subsystem|State|Runs>|In → out>|Last output", rows),
+            table("Subsystem|State|Runs>|Last in → out>|Last output", rows),
             f"{len(gates)} gates are ok.",
         )
         show(*(f"\n{each.name} is {each.state}: {each.cause}\n{each.advice}" for each in bad))

@@ -11,4 +11,6 @@ def init(as_json: AsJson = False) -> None:
 
     checks = write_first_files()
     load_settings(), load_keys()
-    report([*checks, ("settings", True, "they can be read; `trdrbot doctor` tries them")], as_json)
+    report([*checks, ("settings", True, "they can be read")], as_json)
+    if not as_json:
+        print("\nFor paper trading, fill in the keys file and run `trdrbot doctor --broker paper`.")

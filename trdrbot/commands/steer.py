@@ -77,8 +77,6 @@ def stop(broker: Broker = None, journal: Journal = None, as_json: AsJson = False
 def _steer(command: commands.Command, broker: BrokerName | None, journal: Path | None, as_json: bool) -> None:
     from trdrbot.hosting.steering import running_journal, steer
 
-    if journal and broker:
-        raise BadInput("give --broker or --journal, not both")
     path = journal_path(journal, broker) if journal or broker else running_journal()
     reply = steer(path, command)
     if as_json:

@@ -21,6 +21,7 @@ def why(
     brief: Annotated[
         bool, typer.Option("--brief", help="Also print the trader's brief and its reply.")
     ] = False,
+    gates: Annotated[bool, typer.Option("--gates", help="Also list the gates that it passed.")] = False,
     journal: JournalPath = None,
     broker: WhichBroker = None,
     as_json: AsJson = False,
@@ -32,7 +33,7 @@ def why(
 
     story = ask_journal(journal, broker, lambda opened: stories.why(opened, decision))
     if not as_json:
-        show(*_telling(story, brief))
+        show(*_telling(story, brief, gates))
         return
     weighing, refusal = story.weighed and story.weighed.weighing, story.decision.refusal
     print_json(
@@ -49,7 +50,7 @@ def why(
     )
 
 
-def _telling(story: "Story", brief: bool) -> Iterator["RenderableType"]:
+def _telling(story: "Story", brief: bool, every_gate: bool) -> Iterator["RenderableType"]:
     from trdrbot.store.stories import said_no
 
     decision, thesis, stated = story.decision, story.thesis, story.thesis.stated
@@ -64,12 +65,16 @@ def _telling(story: "Story", brief: bool) -> Iterator["RenderableType"]:
     yield plain(f'"{stated.reason}"')
     if decision.words and decision.words != decision.reason:
         yield plain(f'Trader ({decision.by}, unverified): "{decision.words}"')
-    if decision.gates:
-        rows = ((g.gate, "ok" if g.passed else "STOP", g.observed, g.limit) for g in decision.gates)
-        yield from ("", table("Gate||Observed|Limit", rows))
-    if story.weighed and story.weighed.weighing and (candidates := story.weighed.weighing.candidates):
+    # Thirty gates that passed would bury the one that did not.
+    if listed := [gate for gate in decision.gates if every_gate or not gate.passed]:
+        rows = ((g.gate, "ok" if g.passed else "STOP", g.observed, g.limit) for g in listed)
+        yield from ("", table("Gate||Observed~|Limit~", rows))
+    if unlisted := len(decision.gates) - len(listed):
+        yield f"\nGates passed: {unlisted}. --gates lists them."
+    if story.weighed and (weighing := story.weighed.weighing) and weighing.candidates:
         yield "\nDollars a lot. Cost and max loss are facts; P(profit) and EV are models, with the market's beside."
-        yield table("Candidate~|Cost>|Max loss>|P(profit)>|EV>|Size", map(_candidate, candidates))
+        weighed = (_candidate(each, n == weighing.winner) for n, each in enumerate(weighing.candidates))
+        yield table("Candidate~|Cost>|Max loss>|P(profit)>|EV>|Size", weighed)
     yield "\nAfterwards"
     if story.later_spot:
         at, price = story.later_spot
@@ -84,11 +89,11 @@ def _telling(story: "Story", brief: bool) -> Iterator["RenderableType"]:
         )
 
 
-def _candidate(candidate: "Candidate") -> tuple[str, ...]:
+def _candidate(candidate: "Candidate", won: bool) -> tuple[str, ...]:
     facts, ours, market = candidate.facts, candidate.thesis, candidate.market
     priced = (usd(facts.net_debit), usd(facts.max_loss, "unbounded")) if facts else ("", "")
     odds = ("", "")
     if ours and market:
         odds = (f"{ours.p_profit:.0%} ({market.p_profit:.0%})", f"{ours.ev:+,.0f} ({market.ev:+,.0f})")
     size = f"no: {candidate.refused.gate}" if candidate.refused else f"×{candidate.contracts}"
-    return (candidate.name, *priced, *odds, size)
+    return (candidate.name, *priced, *odds, size + " best" * won)

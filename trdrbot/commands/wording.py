@@ -11,16 +11,16 @@ if TYPE_CHECKING:
 
 
 def table(headings: str, rows: Iterable[Iterable[object]]) -> "Table":
-    """Headings are separated by `|`. One ending in `>` is a figure, set to the right. Only the one ending
+    """Headings are separated by `|`. One ending in `>` is a figure, set to the right. Only those ending
     in `~`, or else the last, may wrap."""
     from rich.table import Table
     from rich.text import Text
 
     made, names = Table(box=None, pad_edge=False, header_style="bold"), headings.split("|")
-    wraps = next((index for index, name in enumerate(names) if name.endswith("~")), len(names) - 1)
+    wraps = [index for index, name in enumerate(names) if name.endswith("~")] or [len(names) - 1]
     for index, name in enumerate(names):
         justify: Literal["left", "right"] = "right" if name.endswith(">") else "left"
-        made.add_column(name.rstrip(">~"), justify=justify, no_wrap=index != wraps, overflow="fold")
+        made.add_column(name.rstrip(">~"), justify=justify, no_wrap=index not in wraps, overflow="fold")
     for row in rows:
         made.add_row(*(Text(plain(str(cell))) for cell in row))
     return made
