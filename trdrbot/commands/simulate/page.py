@@ -7,7 +7,7 @@ from rich.console import RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from trdrbot.commands.simulate_report import ASSUMES, greeks_of, outturn, price_range, warning
+from trdrbot.commands.simulate.report import ASSUMES, greeks_of, outturn, price_range, warning
 from trdrbot.engine.pricing.payoff import payoff
 from trdrbot.engine.pricing.quotes import Board
 from trdrbot.engine.terms.candidates import Candidate, Facts, Odds, Weighing

@@ -58,9 +58,9 @@ def simulate(
     as_json: AsJson = False,
 ) -> None:
     """Price and size a view on a chain. Nothing is stored or sent."""
-    from trdrbot.commands import simulate_input
+    from trdrbot.commands.simulate import inputs
 
-    view = simulate_input.view_from(
+    view = inputs.view_from(
         {"above": above, "below": below, "between": between, "outside": outside}, prob, drift, vol
     )
     if not 0 < equity <= 1e12:
@@ -70,21 +70,19 @@ def simulate(
     if len(legs or ()) > MAX_PROPOSALS:
         raise BadInput(f"--legs can be given at most {MAX_PROPOSALS} times")
 
-    from trdrbot.commands import simulate_report
+    from trdrbot.commands.simulate import report
     from trdrbot.engine.pricing.legs import parse_legs
     from trdrbot.engine.risk.weighing import weigh
     from trdrbot.engine.terms.candidates import Purse
 
     wanted = expiry.date() if expiry else None
-    if simulate_input.is_ticker(source):
+    if inputs.is_ticker(source):
         if on:
             raise BadInput("--on picks a day of a file; a broker has only today's chain")
-        chain, history = simulate_input.from_broker(broker, source.upper(), wanted)
+        chain, history = inputs.from_broker(broker, source.upper(), wanted)
     else:
         hints = vendor.hints_from(columns, spot, quote_date, underlying, day_first)
-        chain, history = simulate_input.from_file(
-            Path(source), wanted, on.date() if on else None, hints, bars
-        )
+        chain, history = inputs.from_file(Path(source), wanted, on.date() if on else None, hints, bars)
     proposals = [parse_legs(text, chain.expiry) for text in legs or ()]
     weighing = weigh(
         chain,
@@ -97,8 +95,8 @@ def simulate(
         history=history,
     )
     if as_json:
-        print_json(simulate_report.as_json(chain, view, weighing))
+        print_json(report.as_json(chain, view, weighing))
     else:
-        from trdrbot.commands.simulate_page import page
+        from trdrbot.commands.simulate.page import page
 
         show(*page(chain, view, weighing))
