@@ -13,7 +13,7 @@ from trdrbot.study.findings import beats_coin, study
 
 @pytest.fixture(scope="module", params=[24, pytest.param(1000, marks=pytest.mark.slow)])
 def found(request):
-    return study(request.param, 250, 0, 1, lambda done: None)
+    return study(request.param, 250, 0, 1, lambda done, total: None)
 
 
 def agent(found, name):

@@ -15,6 +15,7 @@ from trdrbot.commands import backtest_options as options
 from trdrbot.commands import desk_options as desk
 from trdrbot.commands import vendor_options as vendor
 from trdrbot.commands.common import AsJson, print_json, show
+from trdrbot.commands.progress import progress
 from trdrbot.commands.wording import table, usd
 from trdrbot.engine.terms.figures import figure
 from trdrbot.engine.terms.text import one_line
@@ -86,7 +87,7 @@ def _run(recipe: "Recipe") -> "Result":
     usual = signal.signal(signal.SIGINT, interrupt)
     try:
         with screen:
-            advance = screen.enter_context(options.progress("loading"))
+            advance = screen.enter_context(progress("loading"))
             return asyncio.run(runner.backtest(recipe, settings, on_session))
     finally:
         signal.signal(signal.SIGINT, usual)

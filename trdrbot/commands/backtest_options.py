@@ -1,7 +1,5 @@
-"""What `backtest` and `sweep` share: their options, and a progress bar."""
+"""The options that `backtest` and `sweep` share."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -45,19 +43,3 @@ def recipe_from(
     if recipe.data and edge is not None:
         raise BadInput("--edge plants a signal in the practice market, so leave it out with recorded chains")
     return replace(recipe, cash=cash, days=days or (None if recipe.data else USUAL_DAYS))
-
-
-@contextmanager
-def progress(waiting_for: str) -> Iterator[Callable[[str, int, int], None]]:
-    """Yields a function of a label, the work done and the total. It draws only on a terminal."""
-    import sys
-
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
-
-    columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-    console, hidden = Console(stderr=True), not sys.stderr.isatty()
-    bar = Progress(*columns, console=console, transient=True, refresh_per_second=4, redirect_stdout=False)
-    task = bar.add_task(waiting_for, total=None)
-    with nullcontext() if hidden else bar:
-        yield lambda label, done, total: bar.update(task, description=label, completed=done, total=total)

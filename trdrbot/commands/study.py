@@ -1,11 +1,13 @@
 """`trdrbot study`: skilled and unskilled agents through the real ladder."""
 
 import os
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from trdrbot.commands.common import AsJson, print_json, show
+from trdrbot.commands.progress import progress
 from trdrbot.commands.wording import table
 
 if TYPE_CHECKING:
@@ -22,18 +24,10 @@ def study(
     as_json: AsJson = False,
 ) -> None:
     """Put skilled and unskilled agents through the real scoring and sizing."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     from trdrbot.study import findings
-    from trdrbot.study.agents import AGENTS
 
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task("Simulating", total=runs * len(AGENTS))
-        found = findings.study(
-            runs, days, seed, workers or os.cpu_count() or 1, lambda done: progress.advance(task, done)
-        )
+    with progress("runs") as advance:
+        found = findings.study(runs, days, seed, workers or os.cpu_count() or 1, partial(advance, "runs"))
     if as_json:
         print_json(found)
     else:

@@ -10,6 +10,7 @@ import typer
 from trdrbot.commands import backtest_options as options
 from trdrbot.commands import vendor_options as vendor
 from trdrbot.commands.common import AsJson, print_json, show
+from trdrbot.commands.progress import progress
 from trdrbot.commands.wording import table
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.terms.text import one_line
@@ -73,7 +74,7 @@ def sweep(
     jobs = min(jobs or os.cpu_count() or 1, len(trials))
     with (
         executors.dask_cluster(dask) if dask else executors.local_processes(jobs) as executor,
-        options.progress("trials") as advance,
+        progress("trials") as advance,
     ):
         advance("trials", 0, len(trials))
         swept = runner.sweep(trials, executor, lambda done: advance("trials", done, len(trials)))

@@ -59,8 +59,8 @@ def beats_coin(p: float, trades: int) -> float:
     )
 
 
-def study(runs: int, days: int, seed: int, workers: int, advance: Callable[[int], object]) -> Findings:
-    """`advance` hears how many more runs are done."""
+def study(runs: int, days: int, seed: int, workers: int, on_done: Callable[[int, int], None]) -> Findings:
+    """`on_done` hears how many runs are done, and how many there are."""
     batches = [range(runs)[start : start + _RUNS_A_TASK] for start in range(0, runs, _RUNS_A_TASK)]
     numbers = [number for number in range(len(AGENTS)) for _ in batches]
     work = partial(careers, days=days, seed=seed)
@@ -74,7 +74,7 @@ def study(runs: int, days: int, seed: int, workers: int, advance: Callable[[int]
             results = pool.map(work, numbers, batches * len(AGENTS))
         for number, batch in zip(numbers, results, strict=True):
             done[number] += batch
-            advance(len(batch))
+            on_done(sum(map(len, done)), runs * len(AGENTS))
     agents = tuple(
         AgentFinding(
             agent.name,
