@@ -62,9 +62,13 @@ class Terminal:
             seen = seen[-200:] + self._receive()
         return time.perf_counter()
 
-    def type(self, keys: str, settle_s: float = 0.3) -> None:
+    def settle(self, still_s: float = 0.3) -> None:
+        while self.read(still_s):
+            pass
+
+    def type(self, keys: str) -> None:
         os.write(self.master, keys.encode())
-        self.read(settle_s)
+        self.read(0.5)
 
     def answer_ms(self, keys: str, marker: str) -> float:
         pressed = time.perf_counter()
@@ -145,12 +149,13 @@ def a_year(home: Path, quick: bool) -> list[Figure]:
     with terminal(home, TRDRBOT, "replay", "--journal", run["journal"]) as screen:
         screen.wait_for("FACTS")
         screen.read(3)
-        for minute in range(10 if quick else 60):
+        for minute in range(10 if quick else 40):
             day, clock = draw.choice(sessions), f"{draw.randrange(10, 16)}:{minute:02}"
-            screen.type("@", 0.2)
-            screen.type(f"{day} {clock}", 0.2)
+            screen.answer_ms("@", "go ahead")
+            screen.answer_ms(f"{day} {clock}", f"{day} {clock}")
+            screen.settle()
             seeks.append(screen.answer_ms("\r", f"{day:%b} {clock} ET"))
-            screen.read(0.2)
+            screen.settle()
     return [
         Figure(f"First paint with a journal of {days} days", ours, "s", "harlequin", theirs),
         Figure("The same, with options to parse", with_options, "s", "harlequin", theirs),
@@ -164,8 +169,7 @@ def a_practice_desk(home: Path, quick: bool) -> list[Figure]:
         screen.wait_for("rule-based")
         screen.read(0.5)
         busy = key_times_ms(screen, 20 if quick else 40)
-        while screen.read(3):
-            pass  # the screen falls still once the history is traded
+        screen.settle(3)  # the screen falls still once the history is traded
         calm = key_times_ms(screen, 20 if quick else 100)
     return [
         Figure("Key press, p95", p95(calm), "ms"),

@@ -47,6 +47,12 @@ def console(
     _open(desk.plan_from(broker, (data, bars, headlines), hints, seed, edge, speed), mouse=not no_mouse)
 
 
+def open_practice() -> None:
+    from trdrbot.wiring.plan import Plan, Recipe, usual_path
+
+    _open(Plan("practice", usual_path("practice", Recipe())), mouse=True)
+
+
 def _open(plan: "Plan", mouse: bool) -> None:
     setup, on_terminal = None, sys.stdin.isatty() and sys.stdout.isatty()
     if plan.venue == "live" or not on_terminal:
