@@ -131,3 +131,11 @@ async def test_only_one_plain_structure_can_be_adopted(stage, held):
         stage.by_hand(held, 1)
     await stage.ticks(2)
     assert not (await stage.obey(Adopt("XYZ"))).ok and not stage.book.positions
+
+
+async def test_options_on_a_share_class_count_and_are_adopted_under_its_dotted_name(stage):
+    stage.by_hand({option("P", 100, "BRKB"): -1, option("P", 95, "BRKB"): 1}, 3)
+    await stage.ticks(2)
+    assert stage.book.risk_usd("BRK.B") == stage.book.risk_usd() > 1000
+    number = (await stage.obey(Adopt("brk.b"))).id
+    assert stage.book.positions[number].underlying == "BRK.B" and not stage.book.foreign

@@ -146,3 +146,39 @@ async def test_shares_called_away_from_a_busy_position_are_not_booked_to_another
     await stage.ticks(12)
     assert not stage.held
     assert stage.book.performance.realised_usd == pytest.approx(stage.exchange.ledger().cash - 500_000)
+
+
+@pytest.mark.parametrize("puts_assigned", [[1], [3], [2, 1]], ids=str)
+async def test_assignments_both_ways_are_told_apart_on_paper_while_one_has_an_order_out(stage, puts_assigned):
+    puts, calls = await stage.open(), await stage.open(CALL_CREDIT)
+    report_late(stage, paper=True)
+    stage.line.fail("submit")
+    stage.line.fail("order")
+    await stage.obey(Close(puts.id))
+    await stage.run(0)
+    stage.exchange.assign(C100, 2)
+    for lots in puts_assigned:
+        stage.exchange.assign(P100, lots)
+        await stage.ticks(8)
+    assert calls.holdings["XYZ"] == -200
+    stage.line.mend()
+    report_late(stage, paper=True)
+    await stage.ticks(15)
+    assert not (stage.held or stage.book.foreign or stage.book.alerts)
+    assert stage.book.performance.realised_usd == pytest.approx(stage.exchange.ledger().cash - 500_000)
+
+
+@either_account
+@pytest.mark.parametrize(("own", "bought", "left"), [(100, [400], {}), (700, [], {"XYZ": 200})])
+async def test_an_assignment_that_takes_the_operators_own_shares_is_still_closed(
+    stage, paper, own, bought, left
+):
+    await stage.open(CALL_CREDIT)
+    report_late(stage, paper)
+    stage.by_hand({"XYZ": 1}, own)
+    await stage.ticks(3)
+    stage.exchange.assign(C100, 5)
+    await stage.ticks(8)
+    assert [trade["XYZ"] for trade in stage.filled_closes() if "XYZ" in trade] == bought
+    assert stage.held == stage.book.foreign == left and not stage.book.positions
+    assert "of your own" in stage.book.alerts["vanished"].text

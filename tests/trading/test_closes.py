@@ -169,3 +169,18 @@ async def test_a_close_priced_off_a_bad_quote_that_fills_far_better_is_believed(
     await stage.obey(Close(position.id))
     await stage.run(0)
     assert position.fills[-1].price == ask
+
+
+@pytest.mark.parametrize(
+    "prices",
+    [{P100: (9.00, 12.00), P95: (4.00, 6.00)}, {P100: (2.00, 2.01), P95: (1.00, 1.00)}],
+    ids=["at the ceiling", "a market one cent wide"],
+)
+async def test_an_order_is_never_cancelled_for_its_twin_and_the_walk_still_goes_on(stage, prices):
+    position = await stage.open()
+    stage.market.prices = prices
+    stage.exchange._match = lambda order, now: None
+    await stage.obey(Close(position.id))
+    await stage.run(120)
+    limits = [request.limit for request in stage.closes if len(request.legs) == 2]
+    assert limits == sorted(set(limits)) and limits[-1] in (5.0, 1.27)

@@ -170,7 +170,7 @@ async def size(stage, thesis):
 
 
 async def test_a_client_ticket_is_spent_once_and_sizing_again_replaces_it(stage):
-    thesis = stage.thesis()
+    thesis = stage.thesis(author="mcp/client")
     first, second = await size(stage, thesis), await size(stage, thesis)
     assert not (await stage.obey(commands.Approve(second.id))).ok
     await stage.start()
@@ -182,7 +182,7 @@ async def test_a_client_ticket_is_spent_once_and_sizing_again_replaces_it(stage)
 
 @pytest.mark.parametrize("why", ["paused", "five minutes"])
 async def test_a_client_ticket_cannot_be_spent_late_or_while_paused(stage, why):
-    number = (await size(stage, stage.thesis())).id
+    number = (await size(stage, stage.thesis(author="mcp/client"))).id
     if why == "paused":
         await stage.obey(commands.Pause())
     else:
@@ -192,7 +192,12 @@ async def test_a_client_ticket_cannot_be_spent_late_or_while_paused(stage, why):
 
 async def test_advisory_mode_holds_a_client_ticket_for_the_operator_too(stage):
     await stage.start(advisory=True)
-    number = (await size(stage, stage.thesis())).id
+    number = (await size(stage, stage.thesis(author="mcp/client"))).id
     await stage.obey(commands.SubmitTicket(number))
     await stage.run(60)
     assert stage.book.tickets[number].held_for == "operator" and not stage.sent
+
+
+async def test_a_client_cannot_size_a_thesis_that_is_not_its_own(stage):
+    reply = await size(stage, stage.thesis(author="mcp/other"))
+    assert not reply.ok and "no open thesis" in reply.text and not stage.book.decisions

@@ -168,7 +168,7 @@ async def test_caps_count_orders_that_have_not_filled():
 
 
 async def sized(stage, trade=PUT_CREDIT, underlying="XYZ"):
-    thesis = stage.thesis(trade[1], underlying)
+    thesis = stage.thesis(trade[1], underlying, author="mcp/client")
     return (await stage.obey(SizeTicket(thesis, "mcp/client", (structure(trade[0]),), ExitRules(), False))).id
 
 

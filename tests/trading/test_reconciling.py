@@ -12,6 +12,7 @@ from trdrbot.engine.commands import Close, Resume
 from trdrbot.engine.events.positions import HoldingChanged, PositionClosed
 from trdrbot.engine.events.scoring import ThesisVoided
 from trdrbot.engine.terms.market import CorporateAction
+from trdrbot.engine.terms.sessions import moment
 
 FIVE = {P100: -5, P95: 5}
 TUESDAY = MONDAY + timedelta(days=1)
@@ -227,3 +228,17 @@ async def test_an_earlier_trade_in_the_same_contracts_explains_nothing(stage):
     stage.show_holdings({P95: 5})
     await stage.ticks(4)
     assert position.holdings == FIVE
+
+
+async def test_reconciling_never_waits_behind_research_for_bars(stage):
+    position = await stage.open()
+    await stage.skip_to(MONDAY, 16, 30)
+    stage.clock.at = moment(TUESDAY, 9, 30)
+    stage.market.actions = [CorporateAction("split", "XYZ", TUESDAY, 4.0)]
+    stage.exchange.split("XYZ", 4)
+    stage.line.calls.clear()
+    for _ in range(2):
+        await stage.engine.tick()
+    assert position.lots == 20 and "bars" not in [name for _, name, *_ in stage.line.calls]
+    await stage.engine.analyse()
+    assert stage.book.dossiers["XYZ"].day == TUESDAY

@@ -16,5 +16,6 @@ async def test_the_invariants_hold_through_two_hundred_days_of_faults():
     # A simulation that stopped trading, or stopped breaking things, would pass every invariant.
     expected = [f"fault: {fault}" for fault in FAULTS] + [f"checked: invariant {n}" for n in range(1, 10)]
     expected += ["exchange: assignment", "exchange: expiry", "exit: expiry", "exit due while the model hung"]
+    expected += ["exit sent in the tick that it fell due, with the model hung"]
     assert [what for what in expected if not tally[what]] == []
     assert tally["trade: closed"] > tally["days"]

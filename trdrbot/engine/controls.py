@@ -164,8 +164,10 @@ class Controls:
         return _reply(decision, decision.outcome == "traded")
 
     async def _size(self, command: commands.SizeTicket) -> Reply:
-        if command.thesis not in self._book.theses:
-            raise BadInput(f"there is no open thesis {command.thesis}")
+        entry = self._book.theses.get(command.thesis)
+        # Size comes from the author's record, which nobody else may spend.
+        if not entry or entry.thesis.stated.author != command.by:
+            raise BadInput(f"{command.by} has no open thesis {command.thesis}")
         for ticket in list(self._book.tickets.values()):
             if ticket.thesis.id == command.thesis and ticket.held_for == "client":
                 tickets.void(self._ledger, ticket, Refusal(tickets.APPROVAL, "the client sized it again"))

@@ -37,6 +37,8 @@ class Audit:
         self._meddled, self._entries_seen = set(), 0
         self._open, self._ticked_at = {}, 0.0
         self._calm_ticks = 0
+        # As of the step before: the underlying's mark for each position that had no intent.
+        self._idle = {}
 
     def _holds(self, number, true, *detail):
         self._tally[f"checked: invariant {number}"] += 1
@@ -142,9 +144,12 @@ class Audit:
             self._ticked_at = book.ticked_at
             self._calm_ticks += not (run.weather.stormy or run.disk.full)
             self._after_tick(book, ledger)
+        working = {intent.position for intent in book.intents.values()}
+        self._idle = {n: position.mark.spot for n, position in book.positions.items() if n not in working}
 
     def restarted(self):
         self._open, self._ticked_at, self._calm_ticks = {}, self._run.book.ticked_at, 0
+        self._idle = {}
 
     def _check_fill(self, ledger, entry):
         intent = intent_of(entry.client_id)
@@ -175,9 +180,20 @@ class Audit:
         spot, rules = self._run.market.price(position.underlying, book.ticked_at), position.rules
         due = rules.below and not rules.below * 0.994 < spot < rules.above * 1.006
         settled = position.fills[0].at < now - 600 and not book.mismatch and position.intact
+        worthless = all(quote.bid == 0 for quote in position.mark.quotes)
+        # One print confirms a level unless the print before it was a bad one.
+        last = self._idle.get(position.id)
+        clear = last and last.at < book.ticked_at and abs(spot / last.price - 1) < 0.19
+        agreed = position.intact and not (book.mismatch or self._differences())
+        if self._calm_ticks and clear and agreed and (due or position.closing):
+            sent = self._close_tried_at.get(position.id, 0) >= book.ticked_at
+            self._holds(8, sent or worthless, "an exit was not sent in the tick that it fell due", position)
+            self._tally["exit sent in the tick that it fell due"] += sent
+            self._tally["exit sent in the tick that it fell due, with the model hung"] += (
+                sent and self._run.desk.hung
+            )
         if self._calm_ticks >= 3 and settled and (due or position.closing):
             sent = position.id in self._close_tried_at or f"order/{position.id}" in book.alerts
-            worthless = all(quote.bid == 0 for quote in position.mark.quotes)
             self._holds(8, sent or worthless, "a due exit was not sent", position)
             self._tally["exit due while the model hung"] += self._run.desk.hung
 

@@ -63,11 +63,17 @@ class Intent(Struct, kw_only=True):
     ticket: Ticket | None = None
     filled: int = 0
     attempts: int = 0
+    steps_kept: int = 0
     rejections: int = 0
     rejected_at: float = 0.0
     rejection: str = ""
     withdrawn: str = ""
     order: Order | None = None
+
+    @property
+    def steps(self) -> int:
+        """How far the walk has gone, with a new order or with the last one kept."""
+        return self.attempts + self.steps_kept
 
     @property
     def remaining(self) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
-from trdrbot.engine.pricing.distribution import fit_board
+from trdrbot.engine.pricing.distribution import Distribution, fit_board
 from trdrbot.engine.pricing.experiments import Simulated, simulate_experiments
 from trdrbot.engine.pricing.outlook import Outlook, outlook_of
 from trdrbot.engine.pricing.quotes import Board
@@ -28,14 +28,15 @@ def weigh(
     proposed_by: Proposer = "model",
     history: Sequence[float] = (),
     avoid: Collection[str] = (),
+    fitted: Distribution | None = None,
 ) -> Weighing:
     """Price and size the proposals, in order, and then the search's best of a few kinds.
 
     `fee_usd` is per contract per side. `history` is past daily closes, oldest first. `avoid` holds the OCC
-    symbols already held or pending.
+    symbols already held or pending. `fitted` is the chain's own distribution, if the caller has it.
     """
     board = Board(chain)
-    market = fit_board(board)
+    market = fit_board(board) if fitted is None else fitted
     outlook = market if isinstance(market, Refusal) else outlook_of(board, market, view, fee_usd / MULTIPLIER)
     stopped = outlook if isinstance(outlook, Refusal) else account_refusal(purse)
 

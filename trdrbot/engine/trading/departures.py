@@ -2,14 +2,17 @@
 
 from itertools import permutations
 
-from trdrbot.engine.book.positions import Position
+from trdrbot.engine.book.positions import Position, shift
 from trdrbot.engine.book.state import Book
 from trdrbot.engine.broker.port import MarketData
-from trdrbot.engine.events.positions import Cause, HoldingChanged
+from trdrbot.engine.events.positions import Cause, ForeignSeen, HoldingChanged
 from trdrbot.engine.ledger import Ledger
 from trdrbot.engine.terms.contracts import INDEX_ROOTS, MULTIPLIER, Contract, contract_of
 from trdrbot.engine.terms.orders import CLIENT_ID, Activity
 from trdrbot.engine.terms.sessions import day_of, last_session_by
+
+# A contract that the broker no longer shows in full, and the change that would book it.
+Missing = tuple[Position, Contract, int]
 
 
 def shortfall(book: Book, position: Position, holdings: dict[str, int]) -> dict[str, int]:
@@ -42,16 +45,18 @@ class Departures:
         return shortfall(self._ledger.book, position, self._holdings)
 
     async def explain(self, positions: list[Position], overdue: bool) -> None:
+        everyone = list(self._ledger.book.positions.values())
+        # These have an order out, so nothing is booked to them yet. Their shares are in the account all the same.
+        busy = self._missing_options([position for position in everyone if position not in positions])
         # Every option first: what they delivered decides whether any shares are missing.
         for position, contract, _ in self._missing_options(positions):
             self._from_activities(position, contract.symbol)
-        self._assigned_together(positions)
+        self._assigned_together(positions, busy)
         for missing in self._missing_options(positions):
             await self._infer(*missing)
         for position, contract, change in self._missing_options(positions) if overdue else ():
-            self._write_off(position, contract.symbol, change)
-        # That goes for a position with an order out, too: the shares that it delivered are not another's loss.
-        everyone = list(self._ledger.book.positions.values())
+            if not _shorts(busy, position.underlying):
+                self._write_off(position, contract.symbol, change)
         unsettled = {position.underlying for position, _, _ in self._missing_options(everyone)}
         for position in positions:
             if (name := position.underlying) not in unsettled:
@@ -59,6 +64,8 @@ class Departures:
                 if overdue and (change := self._missing(position).get(name)):
                     self._write_off(position, name, change)
         self._net_shares()
+        for position in positions:
+            self._net_foreign_shares(position)
 
     def _write_off(self, position: Position, symbol: str, change: int) -> None:
         self._ledger.record(HoldingChanged(position.id, symbol, change, None, "vanished"))
@@ -74,7 +81,19 @@ class Departures:
                 self._ledger.record(HoldingChanged(long.id, name, -shares, price, "netted"))
                 self._ledger.record(HoldingChanged(short.id, name, shares, price, "netted"))
 
-    def _missing_options(self, positions: list[Position]) -> list[tuple[Position, Contract, int]]:
+    def _net_foreign_shares(self, position: Position) -> None:
+        """It nets them with the operator's own shares too, and only what is left can be closed."""
+        ledger, name = self._ledger, position.underlying
+        ours, others = position.holdings.get(name, 0), dict(ledger.book.foreign)
+        if ours * others.get(name, 0) < 0 and not self._unexplained_shares(name):
+            shares = min(-ours, others[name], key=abs)
+            shift(others, name, -shares)
+            ledger.record(HoldingChanged(position.id, name, shares, position.mark.spot.price, "netted"))
+            ledger.record(ForeignSeen(others, ledger.book.foreign_risk_usd))
+            text = f"#{position.id}'s delivery cancelled {shares:+d} {name} shares of your own"
+            ledger.alert("vanished", f"{text}: check the account, then resume")
+
+    def _missing_options(self, positions: list[Position]) -> list[Missing]:
         return [
             (position, contract, change)
             for position in positions
@@ -85,12 +104,13 @@ class Departures:
     def _unexplained_shares(self, name: str) -> int:
         return self._holdings.get(name, 0) - self._ledger.book.holdings.get(name, 0)
 
-    def _assigned_together(self, positions: list[Position]) -> None:
+    def _assigned_together(self, positions: list[Position], busy: list[Missing]) -> None:
         """Puts and calls that were both assigned leave only their net shares to go by."""
         missing = self._missing_options(positions)
         for name in sorted({position.underlying for position in positions}):
-            shorts = [each for each in missing if each[0].underlying == name and each[2] > 0]
-            if 0 != self._unexplained_shares(name) == sum(_shares(*each[1:]) for each in shorts):
+            shorts, shares = _shorts(missing, name), self._unexplained_shares(name)
+            # A busy position's shorts were either assigned as well, or bought back by its own order.
+            if shares and shares in (_net(shorts), _net(shorts + _shorts(busy, name))):
                 for each in shorts:
                     self._settle(*each, delivers=True)
 
@@ -142,6 +162,14 @@ class Departures:
             self._ledger.record(
                 HoldingChanged(position.id, position.underlying, shares, contract.strike, "delivered")
             )
+
+
+def _shorts(missing: list[Missing], name: str) -> list[Missing]:
+    return [each for each in missing if each[0].underlying == name and each[2] > 0]
+
+
+def _net(missing: list[Missing]) -> int:
+    return sum(_shares(contract, change) for _, contract, change in missing)
 
 
 def _shares(contract: Contract, change: int) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import date, timedelta
 
 import numpy as np
+from msgspec import structs
 
 from trdrbot.engine.book.state import Dossier
 from trdrbot.engine.broker.port import BrokerError, MarketData
@@ -15,6 +16,7 @@ from trdrbot.engine.terms.sessions import day_of
 
 HISTORY = timedelta(days=370)
 MOVE_SESSIONS = 20
+_UNREAD = Dossier(date.min, (), None, None)
 
 
 class Dossiers:
@@ -39,18 +41,28 @@ class Dossiers:
                 return []
         return self._bars.get(underlying, [])
 
-    async def read(self, underlying: str) -> None:
+    async def _actions(self, underlying: str) -> tuple[CorporateAction, ...]:
         """Raises `BrokerError`, since an unknown dividend date is not "no dividend"."""
         actions = await self._data.corporate_actions([underlying])
         if earnings := self.earnings(underlying):
             actions = [*actions, CorporateAction("earnings", underlying, earnings)]
+        return tuple(actions)
+
+    async def read_calendar(self, underlying: str) -> None:
+        """For a tick, which cannot wait behind research for bars. The dossier keeps its day, so they follow."""
+        actions = await self._actions(underlying)
+        if (known := self._ledger.book.dossiers.get(underlying, _UNREAD)).actions != actions:
+            self._ledger.record(DossierRead(underlying, structs.replace(known, actions=actions)))
+
+    async def read(self, underlying: str) -> None:
+        actions = await self._actions(underlying)
         today, known = day_of(self._ledger.now()), self._ledger.book.dossiers.get(underlying)
-        if known and known.day == today and known.actions == tuple(actions):
+        if known and known.day == today and known.actions == actions:
             return
         bars = await self.bars(underlying)
         moves = np.diff(np.log([bar.close for bar in bars[-MOVE_SESSIONS - 1 :]]))
         daily_move = float(np.sqrt(np.mean(moves**2))) if len(moves) >= 5 else None
-        dossier = Dossier(today, tuple(actions), daily_move, beta(bars, await self.bars(self.benchmark)))
+        dossier = Dossier(today, actions, daily_move, beta(bars, await self.bars(self.benchmark)))
         self._ledger.record(DossierRead(underlying, dossier))
 
     async def refresh_held(self) -> None:

@@ -19,10 +19,16 @@ from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.terms.thesis import Invalidation
 from trdrbot.engine.terms.worth import worth_bounds
 
+# An option's root drops the dot of a share class, and nothing in the symbol says where it was.
+_CLASSES = ("BF.A", "BF.B", "BRK.B", "CWEN.A", "GEF.B", "HEI.A", "LEN.B", "MOG.A", "PBR.A", "UHAL.B")
+_DOTTED = {name.replace(".", ""): name for name in _CLASSES}
+
 
 def name_behind(symbol: str) -> str:
-    contract = contract_of(symbol)
-    return contract.root.strip("0123456789") if contract else symbol
+    if not (contract := contract_of(symbol)):
+        return symbol
+    root = contract.root.strip("0123456789")
+    return _DOTTED.get(root, root)
 
 
 async def count(ledger: Ledger, data: MarketData, holdings: dict[str, int]) -> None:
@@ -68,7 +74,8 @@ def _risk_usd(name: str, held: dict[str, int], quotes: dict[str, Quote]) -> floa
 async def adopt(ledger: Ledger, data: MarketData, name: str) -> int:
     """Take over a name's foreign options at today's mid. Only the locked exits apply until rules are set."""
     book = ledger.book
-    held = {s: n for s, n in sorted(book.foreign.items()) if (c := contract_of(s)) and c.root == name}
+    standard = sorted(symbol for symbol in book.foreign if (c := contract_of(symbol)) and not c.adjusted)
+    held = {symbol: book.foreign[symbol] for symbol in standard if name_behind(symbol) == name}
     if not held:
         raise BadInput(f"there are no standard foreign options on {name} to adopt")
     quoted, spots = await data.quotes(held), await data.spots([name])

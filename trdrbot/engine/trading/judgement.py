@@ -92,6 +92,7 @@ def _weigh(
         fee_usd=book.limits.fee_usd,
         history=closes,
         avoid=gates.taken_symbols(book),
+        fitted=market,
     )
     return view, purse, weighing
 

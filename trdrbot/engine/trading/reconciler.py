@@ -80,7 +80,7 @@ class Reconciler:
 
         # A split makes every leg vanish, so rule that out before reading anything into it.
         for position in short():
-            await self._dossiers.read(position.underlying)
+            await self._dossiers.read_calendar(position.underlying)
             corporate.remap(ledger, position, holdings)
         if positions := short():
             today = day_of(ledger.now())

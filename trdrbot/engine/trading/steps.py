@@ -1,7 +1,7 @@
 """What an intent should do next: cancel, send, wait or end."""
 
 from trdrbot.engine.book.orders import Intent
-from trdrbot.engine.events.orders import IntentEnded, IntentWithdrawn, OrderSent
+from trdrbot.engine.events.orders import IntentEnded, IntentWithdrawn, OrderKept, OrderSent
 from trdrbot.engine.events.positions import ExitFired
 from trdrbot.engine.ledger import Ledger
 from trdrbot.engine.terms.exits import LOCKED
@@ -14,7 +14,7 @@ from trdrbot.engine.trading import gates, tickets, walk
 from trdrbot.engine.trading.closing import FLATTENED, next_close
 
 MAX_REJECTIONS = 3
-# An exit still unfilled after this many attempts is stuck: say so, and consider going leg by leg.
+# An exit still unfilled after this many steps is stuck: say so, and consider going leg by leg.
 STUCK_ATTEMPTS = 8
 # Going leg by leg may cost this much a leg beyond the structure's worth, unless a locked rule is closing it.
 LEGGING_COST = 0.05
@@ -114,9 +114,9 @@ def _should_leg(ledger: Ledger, intent: Intent, quotes: list[Quote], stale: bool
         return False
     excess = mid_and_natural(intent.legs, quotes)[1] - walk.most_worth_paying(intent)
     if excess <= 0:
-        return intent.attempts >= STUCK_ATTEMPTS
+        return intent.steps >= STUCK_ATTEMPTS
     locked = ledger.book.positions[intent.position].closing in LOCKED
-    return intent.attempts >= walk.EXIT_STEPS and (locked or excess <= LEGGING_COST * len(intent.legs))
+    return intent.steps >= walk.EXIT_STEPS and (locked or excess <= LEGGING_COST * len(intent.legs))
 
 
 def should_cancel(ledger: Ledger, intent: Intent, survey: Survey) -> bool:
@@ -131,17 +131,20 @@ def should_cancel(ledger: Ledger, intent: Intent, survey: Survey) -> bool:
         return False
     if intent.ticket:
         return True
-    if waited_s >= STUCK_ATTEMPTS * walk.STEP_S or intent.attempts > STUCK_ATTEMPTS:
+    if waited_s >= STUCK_ATTEMPTS * walk.STEP_S or intent.steps > STUCK_ATTEMPTS:
         _alert_exit(ledger, intent, f"no fill at {net_price(order.request.limit)}")
     _, quotes, stale = _exit_market(ledger, intent, survey)
-    # An order already at the most that we would pay keeps its place in the queue.
-    return (
+    if (
         walk.exit_limit(intent, quotes, stale) != order.request.limit
-        or intent.attempts < STUCK_ATTEMPTS
         or _should_leg(ledger, intent, quotes, stale)
         or not _held_at_broker(ledger, intent, survey)
         or _outdated(ledger, intent)
-    )
+    ):
+        return True
+    # An order already at this step's price keeps its place in the queue, and the walk goes on without it.
+    if intent.steps < STUCK_ATTEMPTS:
+        ledger.record(OrderKept(intent.position, intent.id))
+    return False
 
 
 def may_resend(ledger: Ledger, intent: Intent, survey: Survey) -> bool:

@@ -13,7 +13,7 @@ STEP_S = 10
 # A step costs each order four requests, and the broker allows 200 a minute.
 STEP_S_AN_ORDER = 2
 ENTRY_STEPS = 4
-# An exit reaches the bid and ask at this attempt, and concedes more after it.
+# An exit reaches the bid and ask at this step, and concedes more after it.
 EXIT_STEPS = 3
 # However long it walks, an exit gives away no more than this share of its price, or this many cents.
 MOST_CONCEDED = 0.25
@@ -47,9 +47,9 @@ def most_worth_paying(intent: Intent) -> float:
 def exit_limit(intent: Intent, quotes: list[Quote], stale: bool) -> float:
     """From mid, through the bid and ask, and on. On `stale` quotes the market could be anywhere."""
     mid, natural = mid_and_natural(intent.legs, quotes)
-    beyond = intent.attempts + 1 - EXIT_STEPS
+    beyond = intent.steps + 1 - EXIT_STEPS
     if beyond <= 0:
-        limit = mid + (natural - mid) * intent.attempts / (EXIT_STEPS - 1)
+        limit = mid + (natural - mid) * intent.steps / (EXIT_STEPS - 1)
     elif structure_of(intent.legs):
         room = max(LEAST_ROOM, MOST_CONCEDED * abs(natural))
         limit = natural + room * (beyond / 5 if stale else min(1, beyond / 5))
