@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from tests.alpaca import shapes
 from tests.alpaca.shapes import seconds, stamp
 from trdrbot.engine.broker.port import BrokerError
-from trdrbot.engine.broker.practice.exchange import DuplicateId, Forbidden
+from trdrbot.engine.broker.practice.rules import DuplicateId, Forbidden
 from trdrbot.engine.terms.contracts import Contract, contract_of
 from trdrbot.engine.terms.orders import OrderLeg, OrderRequest
 from trdrbot.engine.terms.sessions import (

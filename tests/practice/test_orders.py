@@ -21,7 +21,7 @@ from tests.practice.fixed import (
     option,
 )
 from trdrbot.engine.broker.port import BrokerError, OrderRejected
-from trdrbot.engine.broker.practice.exchange import DuplicateId, Forbidden
+from trdrbot.engine.broker.practice.rules import DuplicateId, Forbidden
 from trdrbot.engine.terms.sessions import moment
 
 PUT_DEBIT = {P100: 1, P95: -1}

@@ -5,7 +5,8 @@ import pytest
 from scipy.optimize import linprog
 
 from tests.vendor.samples import chains_in
-from trdrbot.engine.pricing.distribution import Distribution, fit_market
+from trdrbot.engine.pricing.distribution import fit_market
+from trdrbot.engine.pricing.mixture import Distribution
 from trdrbot.engine.pricing.quotes import Board
 from trdrbot.engine.risk.weighing import weigh
 from trdrbot.engine.terms.candidates import Purse

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from trdrbot.engine.scoring.evidence import CEILING
 from trdrbot.engine.scoring.ladder import Merits
-from trdrbot.engine.scoring.record import MAX_AUTHORS, Forecast, Record, verdict_of
+from trdrbot.engine.scoring.record import MAX_AUTHORS, Forecast, Record
+from trdrbot.engine.scoring.verdicts import verdict_of
 from trdrbot.engine.terms.sessions import DAY_S
 from trdrbot.engine.terms.tiers import LADDER, TIERS
 

@@ -15,10 +15,11 @@ from trdrbot.engine.events.ticks import DayEnded
 from trdrbot.engine.scoring.equity import Day, EquityPoint, Returns, equity_curve
 from trdrbot.engine.scoring.estimates import Estimate, share
 from trdrbot.engine.scoring.forecasters import Forecaster, forecaster_of
+from trdrbot.engine.scoring.ladder import Standing
 from trdrbot.engine.scoring.outcomes import PnlSplit
-from trdrbot.engine.scoring.record import Standing, Verdict
 from trdrbot.engine.scoring.regret import Regret, Threshold, regret_by_gate, threshold_of
 from trdrbot.engine.scoring.skill import Edge, Scored, Skill, VolSkill, edge_of, skill_of, vol_skill_of
+from trdrbot.engine.scoring.verdicts import Verdict
 from trdrbot.engine.terms.sessions import day_of, last_session_by
 from trdrbot.store.journal import E, Journal, Stored
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trdrbot.engine.scoring.record import Forecast, Record, verdict_of
+from trdrbot.engine.scoring.record import Forecast, Record
+from trdrbot.engine.scoring.verdicts import verdict_of
 from trdrbot.engine.terms.sessions import YEAR_S
 from trdrbot.engine.terms.tiers import LADDER, TIERS
 from trdrbot.study.agents import AGENTS, THESES_A_DAY

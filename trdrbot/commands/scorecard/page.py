@@ -10,8 +10,8 @@ from rich.text import Text
 from trdrbot.commands.wording import table
 from trdrbot.engine.scoring.estimates import Estimate
 from trdrbot.engine.scoring.forecasters import Forecaster
+from trdrbot.engine.scoring.ladder import Standing
 from trdrbot.engine.scoring.log import LoggedForecaster
-from trdrbot.engine.scoring.record import Standing
 from trdrbot.engine.scoring.skill import Edge, Skill
 from trdrbot.engine.terms.figures import figure
 from trdrbot.engine.terms.text import one_line

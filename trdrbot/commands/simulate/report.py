@@ -9,8 +9,9 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from trdrbot.engine.pricing.centring import centred
-from trdrbot.engine.pricing.distribution import Distribution, fit_board
+from trdrbot.engine.pricing.distribution import fit_board
 from trdrbot.engine.pricing.exposure import Greeks, pnl_before_expiry, position_greeks
+from trdrbot.engine.pricing.mixture import Distribution
 from trdrbot.engine.pricing.payoff import payoff
 from trdrbot.engine.pricing.quotes import Board
 from trdrbot.engine.terms.candidates import Candidate, Weighing

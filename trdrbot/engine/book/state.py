@@ -12,7 +12,8 @@ from trdrbot.engine.book.orders import Intent, Ticket
 from trdrbot.engine.book.performance import Performance
 from trdrbot.engine.book.positions import Position
 from trdrbot.engine.book.pulse import Pulse
-from trdrbot.engine.scoring.record import Record, Standing
+from trdrbot.engine.scoring.ladder import Standing
+from trdrbot.engine.scoring.record import Record
 from trdrbot.engine.terms.limits import Limits
 from trdrbot.engine.terms.market import CorporateAction, Feed
 from trdrbot.engine.terms.orders import Account

@@ -5,7 +5,8 @@ from datetime import date
 from typing import NamedTuple
 
 from trdrbot.engine.pricing.centring import centred
-from trdrbot.engine.pricing.distribution import Distribution, fit_board
+from trdrbot.engine.pricing.distribution import fit_board
+from trdrbot.engine.pricing.mixture import Distribution
 from trdrbot.engine.pricing.quotes import Board
 from trdrbot.engine.terms.market import CorporateAction, Spot
 from trdrbot.engine.terms.prices import STALE_AFTER_S

@@ -12,7 +12,8 @@ from trdrbot.engine.desk.library import sessions_to
 from trdrbot.engine.desk.odds import Priced
 from trdrbot.engine.events.desk import ThesisRegistered
 from trdrbot.engine.pricing.centring import odds_to_beat
-from trdrbot.engine.pricing.distribution import NEGLIGIBLE, Distribution, unquoted
+from trdrbot.engine.pricing.distribution import NEGLIGIBLE, unquoted
+from trdrbot.engine.pricing.mixture import Distribution
 from trdrbot.engine.terms.contracts import TICKER
 from trdrbot.engine.terms.sessions import day_of
 from trdrbot.engine.terms.thesis import (

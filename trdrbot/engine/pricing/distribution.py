@@ -17,8 +17,6 @@ from trdrbot.engine.terms.refusal import BadInput, Refusal
 from trdrbot.engine.terms.sessions import MINUTE_S, last_session_by, years_to
 from trdrbot.engine.terms.thesis import Claim, View
 
-__all__ = ["Distribution", "fit_board", "fit_market", "under_view", "unquoted"]
-
 MIN_QUOTES = 4
 MAX_CONTRACTS = 50_000
 # More quotes than this add time to a fit and no detail.

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
-from trdrbot.engine.pricing.distribution import Distribution, under_view
+from trdrbot.engine.pricing.distribution import under_view
+from trdrbot.engine.pricing.mixture import Distribution
 from trdrbot.engine.pricing.quotes import Board
 from trdrbot.engine.terms.chain import Floats
 from trdrbot.engine.terms.refusal import BadInput, Refusal

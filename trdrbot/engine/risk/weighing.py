@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
-from trdrbot.engine.pricing.distribution import Distribution, fit_board
+from trdrbot.engine.pricing.distribution import fit_board
 from trdrbot.engine.pricing.experiments import Simulated, simulate_experiments
+from trdrbot.engine.pricing.mixture import Distribution
 from trdrbot.engine.pricing.outlook import Outlook, outlook_of
 from trdrbot.engine.pricing.quotes import Board
 from trdrbot.engine.risk.position import account_refusal, size_position

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from trdrbot.engine.scoring.record import Record, Standing
+from trdrbot.engine.scoring.ladder import Standing
+from trdrbot.engine.scoring.record import Record
 from trdrbot.engine.scoring.skill import Scored, Skill, skill_of
 from trdrbot.engine.scoring.trust import Trust
 

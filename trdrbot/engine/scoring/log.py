@@ -11,8 +11,10 @@ from msgspec.structs import asdict
 
 from trdrbot.engine.scoring.admission import horizon_refusal, odds_refusal
 from trdrbot.engine.scoring.forecasters import Forecaster, forecaster_of
-from trdrbot.engine.scoring.record import Forecast, Record, Standing, Verdict, verdict_of
+from trdrbot.engine.scoring.ladder import Standing
+from trdrbot.engine.scoring.record import Forecast, Record
 from trdrbot.engine.scoring.skill import Scored
+from trdrbot.engine.scoring.verdicts import Verdict, verdict_of
 from trdrbot.engine.terms.sessions import moment
 from trdrbot.engine.terms.thesis import clipped
 

@@ -13,10 +13,8 @@ from trdrbot.engine.scoring.calibration import Calibration
 from trdrbot.engine.scoring.evidence import Bet, Evidence
 from trdrbot.engine.scoring.ladder import Merits, Standing, rung_in_force
 from trdrbot.engine.scoring.trust import UNTESTED, Trust
-from trdrbot.engine.scoring.verdicts import Verdict, verdict_of
+from trdrbot.engine.scoring.verdicts import Verdict
 from trdrbot.engine.terms.tiers import LADDER
-
-__all__ = ["Forecast", "Record", "Standing", "Verdict", "verdict_of"]
 
 # Past this many, the author scored longest ago is forgotten.
 MAX_AUTHORS = 256

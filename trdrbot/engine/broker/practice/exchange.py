@@ -14,8 +14,6 @@ from trdrbot.engine.broker.practice.margin import tied_up_usd
 from trdrbot.engine.broker.practice.matching import first_fill, marketable, quote_of, touch_prices
 from trdrbot.engine.broker.practice.reads import MarketReads
 from trdrbot.engine.broker.practice.rules import (
-    DuplicateId,
-    Forbidden,
     check_order,
     intent_mismatch,
 )
@@ -26,8 +24,6 @@ from trdrbot.engine.terms.market import Quote
 from trdrbot.engine.terms.orders import Account, Activity, BrokerOrder, OrderLeg, OrderRequest, Survey
 from trdrbot.engine.terms.prices import MAX_PRICE
 from trdrbot.engine.terms.sessions import day_of, last_session_by, next_session, session_after
-
-__all__ = ["DuplicateId", "Forbidden", "PracticeExchange"]
 
 OPTIONS_LEVEL = 3
 
