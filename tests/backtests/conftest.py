@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from tests.backtests.recordings import recording
-from tests.backtests.running import Terminal
+from tests.command_line import Terminal
 from trdrbot.settings import Keys, Settings
 from trdrbot.wiring.backtest import play
 from trdrbot.wiring.plan import Plan

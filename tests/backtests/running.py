@@ -1,18 +1,12 @@
-"""Running backtests and commands, and reading what they leave."""
+"""Running backtests, and reading what they leave."""
 
 import asyncio
-import json
-import os
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 from pathlib import Path
 
-import pytest
 from msgspec.structs import asdict
 
-from trdrbot import cli
 from trdrbot.engine.events.orders import OrderFilled, OrderSent
 from trdrbot.settings import Settings
 from trdrbot.store.journal import read_journal
@@ -60,33 +54,3 @@ def outcome(result):
     """Without what depends on how and where it was run."""
     figures = result if isinstance(result, dict) else asdict(result)
     return {name: x for name, x in figures.items() if name not in ("journal", "ticks_per_second", "resumed")}
-
-
-def spawn(*arguments, env=None, **options):
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
-    command = [sys.executable, "-m", "trdrbot", *map(str, arguments)]
-    return subprocess.Popen(command, env=os.environ | (env or {}), **options)
-
-
-class Terminal:
-    """`trdrbot` in this process."""
-
-    def __init__(self, capsys, monkeypatch):
-        self._capsys, self._monkeypatch = capsys, monkeypatch
-
-    def __call__(self, *arguments):
-        self._monkeypatch.setattr(sys, "argv", ["trdrbot", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            cli.main()
-        self.out, self.err = self._capsys.readouterr()
-        return ended.value.code or 0
-
-    def json(self, *arguments):
-        assert self(*arguments, "--json") == 0, self.err
-        return json.loads(self.out)
-
-    def refusal(self, *arguments):
-        assert self(*arguments) == 2
-        assert not self.out
-        assert self.err.count("\n") == 1
-        return self.err

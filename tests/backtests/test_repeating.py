@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from tests.backtests.running import ask, outcome, raw_events, run, spawn
+from tests.backtests.running import ask, outcome, raw_events, run
+from tests.command_line import spawn
 from tests.models.stand_in import StandIn
 from trdrbot.engine.desk.models import endpoint
 from trdrbot.engine.desk.settings import DeskSettings, SeatSettings

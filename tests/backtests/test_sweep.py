@@ -12,7 +12,8 @@ import pytest
 from msgspec.structs import replace
 from pydantic import SecretStr
 
-from tests.backtests.running import run, spawn
+from tests.backtests.running import run
+from tests.command_line import spawn
 from trdrbot.engine.desk.models.endpoint import Endpoint
 from trdrbot.engine.desk.settings import DeskSettings, SeatSettings
 from trdrbot.engine.terms.limits import Limits

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.backtests.running import Terminal, run
+from tests.backtests.running import run
+from tests.command_line import Terminal
 from trdrbot.wiring.plan import Recipe
 
 

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import pytest
 from msgspec.structs import replace
 
-from tests.scoring.running import run
+from tests.command_line import run
 from trdrbot.commands.scorecard import scorecard
 from trdrbot.engine.feeds.vendor.forecasts import LoggedForecast
 from trdrbot.engine.scoring.log import score_log

@@ -5,8 +5,8 @@ from datetime import date, timedelta
 import pytest
 from msgspec.structs import astuple
 
+from tests.command_line import run
 from tests.scoring.bench import FRIDAY, MONDAY, calls
-from tests.scoring.running import run
 from trdrbot.commands.scorecard import scorecard as command
 from trdrbot.engine.book.decisions import Road
 from trdrbot.engine.events.desk import Consulted

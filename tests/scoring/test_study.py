@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from tests.scoring.running import run
+from tests.command_line import run
 from trdrbot.commands.study import study as command
 from trdrbot.study.agents import AGENTS
 from trdrbot.study.findings import beats_coin, study
