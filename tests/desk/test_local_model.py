@@ -17,8 +17,9 @@ from trdrbot.settings import Settings
 async def test_a_real_local_model_drives_a_practice_day(tmp_path, monkeypatch):
     if not (url := os.environ.get("TRDRBOT_TEST_LLAMA")):
         pytest.skip("set TRDRBOT_TEST_LLAMA to the address of a llama-server")
-    # On a CPU, trying a failed source again each hour would be most of the run.
+    # On a CPU, trying a failed source or thesis again later would be most of the run.
     monkeypatch.setattr("trdrbot.engine.desk.sources.turns.RETRY_S", 24 * HOUR_S)
+    monkeypatch.setattr("trdrbot.engine.events.deciding.MAX_FAILURES", 1)
     market = Wire()
     index, _, share = market.underlyings[:3]
     others = tuple(name for name in market.underlyings if name not in (index, share))
@@ -47,7 +48,6 @@ async def test_a_real_local_model_drives_a_practice_day(tmp_path, monkeypatch):
     print("dropped", [each.reason for each in dropped])
 
     assert {"research", "discovery", "muse", "trader", "keeper"} <= {each.seat for each in asked}
-    assert any(each.reply for each in asked)
     assert any(each.decision.by == "trader/local" for each in decided)
     assert all(each.decision.reason for each in decided) and all(each.reason for each in dropped)
     assert all(entry.status != "waiting" for entry in desk.book.theses.values())

@@ -2,6 +2,7 @@
 
 import anthropic
 import pytest
+from pydantic import ValidationError
 
 from trdrbot.engine.desk import keeper, reviewer, trader, zones
 from trdrbot.engine.desk.sources import discovery, muse, research
@@ -25,6 +26,14 @@ def parts(schema):
     named = (*schema.get("properties", {}).values(), *schema.get("$defs", {}).values())
     for inner in filter(None, (*named, *schema.get("anyOf", ()), schema.get("items"))):
         yield from parts(inner)
+
+
+def test_a_bad_take_is_told_only_what_is_wrong_with_it():
+    legs = [{"ratio": 1, "right": "C", "strike": 100}]
+    take = {"thesis": 1, "reason": "so", "answer": "take", "structures": [legs, legs], "exits": {}}
+    with pytest.raises(ValidationError, match="two different kinds") as raised:
+        trader.TRADER.schema.model_validate({"answers": [take]})
+    assert raised.value.error_count() == 1
 
 
 @pytest.mark.parametrize("job", JOBS, ids=lambda job: job.schema.__name__)

@@ -67,6 +67,8 @@ def test_a_small_reply_gets_short_text_and_few_ideas_but_room_for_every_answer()
     idea = outlook["$defs"]["Idea"]["properties"]
     assert idea["underlying"]["maxLength"] == 8 and "maxLength" not in idea["expiry"] | idea["claim"]
     assert answers["properties"]["answers"]["maxItems"] == 10
+    structures = answers["$defs"]["Take"]["properties"]["structures"]
+    assert (structures["maxItems"], structures["items"]["maxItems"]) == (2, 4)
 
 
 @pytest.mark.slow

@@ -161,8 +161,12 @@ class CoolOff(Said):
     reason: Words
 
 
+# Without a discriminator, a bad take would also be told why it is not a decline.
+_Answer = Annotated[Take | Decline, Field(discriminator="answer")]
+
+
 class Answers(Said):
-    answers: Annotated[list[Take | Decline], Field(min_length=1, max_length=10)]
+    answers: Annotated[list[_Answer], Field(min_length=1, max_length=10)]
     cool_off: CoolOff | None = None
 
 
@@ -184,8 +188,11 @@ class Close(Said):
     no_longer_true: Words
 
 
+_Action = Annotated[Hold | Tighten | Close, Field(discriminator="action")]
+
+
 class Actions(Said):
-    actions: Annotated[list[Hold | Tighten | Close], Field(min_length=1, max_length=20)]
+    actions: Annotated[list[_Action], Field(min_length=1, max_length=20)]
 
 
 class PostMortem(Said):

@@ -14,7 +14,7 @@ from trdrbot.engine.feeds.bounded import BoundedClient
 # A grammar spells out every allowed repetition, and the server refuses one that grows too big.
 _MAX_REPEATS = 600
 # A small model writes until it is stopped. This much of `max_tokens` earns it one more character in each
-# text, and one more item in each optional list.
+# text, and one more item in each list of ideas.
 _TOKENS_A_CHARACTER, _TOKENS_AN_ITEM = 6, 400
 _STOP_REASONS = {"stop": "end_turn", "length": "max_tokens"}
 
@@ -53,9 +53,10 @@ def grammar_schema(schema: Any, max_tokens: int) -> Any:
     if kept.get("type") == "string" and not kept.keys() & {"enum", "const", "format"}:
         most = max(max_tokens // _TOKENS_A_CHARACTER, kept.get("minLength", 1))
         kept["maxLength"] = min(most, kept.get("maxLength", _MAX_REPEATS))
-    # A list that may not be empty answers the brief item by item, so only the brief can bound it.
-    elif kept.get("type") == "array" and not kept.get("minItems"):
-        kept["maxItems"] = min(max(max_tokens // _TOKENS_AN_ITEM, 1), kept.get("maxItems", _MAX_REPEATS))
+    # A list of one or more holds an answer to each question, or each leg of a trade, and cannot be cut.
+    elif kept.get("type") == "array" and kept.get("minItems") != 1:
+        most = max(max_tokens // _TOKENS_AN_ITEM, kept.get("minItems", 0), 1)
+        kept["maxItems"] = min(most, kept.get("maxItems", _MAX_REPEATS))
     return kept
 
 
