@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from trdrbot.commands import backtest_options as options
-from trdrbot.commands import desk_options as desk
-from trdrbot.commands import vendor_options as vendor
 from trdrbot.commands.common import AsJson, print_json, show
+from trdrbot.commands.options import backtest as options
+from trdrbot.commands.options import desk, vendor
 from trdrbot.commands.progress import progress
 from trdrbot.commands.wording import table, usd
 from trdrbot.engine.terms.figures import figure

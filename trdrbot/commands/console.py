@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trdrbot.commands import desk_options as desk
-from trdrbot.commands import vendor_options as vendor
 from trdrbot.commands.common import BrokerName
+from trdrbot.commands.options import desk, vendor
 from trdrbot.engine.terms.refusal import BadInput
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trdrbot.commands import vendor_options as vendor
 from trdrbot.commands.common import AsJson, print_json, show
+from trdrbot.commands.options import vendor
 from trdrbot.engine.terms.text import one_line
 
 if TYPE_CHECKING:

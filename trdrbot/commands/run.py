@@ -1,8 +1,7 @@
 """`trdrbot run`."""
 
-from trdrbot.commands import desk_options as desk
-from trdrbot.commands import vendor_options as vendor
 from trdrbot.commands.common import BrokerName
+from trdrbot.commands.options import desk, vendor
 
 
 def run(

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trdrbot.commands import backtest_options as options
-from trdrbot.commands import vendor_options as vendor
 from trdrbot.commands.common import AsJson, print_json, show
+from trdrbot.commands.options import backtest as options
+from trdrbot.commands.options import vendor
 from trdrbot.commands.progress import progress
 from trdrbot.commands.wording import table
 from trdrbot.engine.terms.refusal import BadInput

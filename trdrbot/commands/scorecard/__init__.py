@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from trdrbot.commands.common import AsJson, JournalPath, WhichBroker, ask_journal, print_json, show
-from trdrbot.commands.vendor_options import DayFirst
+from trdrbot.commands.options.vendor import DayFirst
 from trdrbot.engine.terms.refusal import BadInput
 
 

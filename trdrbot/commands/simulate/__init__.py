@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from trdrbot.commands import vendor_options as vendor
 from trdrbot.commands.common import AsJson, BrokerName, print_json, show
+from trdrbot.commands.options import vendor
 from trdrbot.engine.terms.refusal import BadInput
 
 MAX_PROPOSALS = 50

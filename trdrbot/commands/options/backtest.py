@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trdrbot.commands.common import BrokerName
-from trdrbot.commands.desk_options import plan_from
+from trdrbot.commands.options.desk import plan_from
 from trdrbot.engine.terms.refusal import BadInput
 
 if TYPE_CHECKING:
