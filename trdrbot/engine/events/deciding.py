@@ -79,4 +79,5 @@ class Decided(Event, frozen=True):
 
     def tell(self, book: Book) -> str:
         decision = self.decision
-        return f"#{decision.id} {decision.outcome} {decision.underlying}: {decision.reason}"
+        outcome = "sized" if self.ticket and self.ticket.held_for else decision.outcome
+        return f"#{decision.id} {outcome} {decision.underlying}: {decision.reason}"
