@@ -1,5 +1,8 @@
+import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -63,9 +66,11 @@ def test_a_missing_journal_or_command_is_named(trdrbot):
 def test_help_lists_every_command_and_each_has_its_own(trdrbot):
     assert trdrbot("--help") == 0
     listed = trdrbot.out
+    assert "..." not in listed
     for name in COMMANDS:
         assert f"\n  {name} " in listed
         assert trdrbot(name, "--help") == 0
+        assert "<" not in trdrbot.out and max(map(len, trdrbot.out.splitlines())) <= 80
 
 
 @pytest.mark.parametrize("command", [["--help"], ["health"], ["positions"], ["why", "1"], ["decisions"]])
@@ -99,3 +104,24 @@ def test_the_scorecard_and_the_backtest_agree_on_the_gain_with_one_snapshot_a_da
     assert result.opened
     card = trdrbot.json("scorecard", "--journal", result.journal)
     assert card["returns"]["trading"] == pytest.approx(result.gain, abs=1e-6)
+
+
+def test_the_version_is_the_changelogs_latest(trdrbot):
+    assert trdrbot("--version") == 0
+    changelog = Path(__file__).parents[2].joinpath("CHANGELOG.md").read_text()
+    assert trdrbot.out == f"trdrbot {re.findall(r'## ([0-9.]+)', changelog)[0]}\n"
+
+
+def test_why_lists_the_gates_that_passed_only_when_asked(journal, trdrbot):
+    assert trdrbot("why", 1, "--journal", journal) == 0
+    assert "position cap" not in trdrbot.out and "--gates" in trdrbot.out and " best\n" in trdrbot.out
+
+
+def test_a_journal_and_a_broker_together_are_refused(journal, trdrbot):
+    assert "not both" in trdrbot.refusal("positions", "--journal", journal, "--broker", "paper")
+
+
+def test_an_unreadable_journal_is_named(journal, trdrbot, monkeypatch):
+    # Permissions do not bind root, who runs the tests in a container.
+    monkeypatch.setattr(os, "access", lambda path, _: Path(path) != journal)
+    assert f"cannot read the journal {journal}" in trdrbot.refusal("health", "--journal", journal.parent)

@@ -1,5 +1,7 @@
 """`trdrbot mcp`."""
 
+import os
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -19,8 +21,6 @@ def mcp(
     journal: Annotated[Path | None, typer.Option(help="The desk's journal, or its folder.")] = None,
 ) -> None:
     """Serve trdrbot's tools to an MCP client, over standard input and output."""
-    if journal and broker:
-        raise BadInput("give --broker or --journal, not both")
     import asyncio
 
     from trdrbot.analyst.server import serve
@@ -30,4 +30,6 @@ def mcp(
     path = journal_path(journal, broker) if named else running_journal()
     if journal and not path.is_file():
         raise BadInput(f"no journal at {path}")
+    # A tidy end would wait on the thread that reads standard input, and the server writes nothing to lose.
+    signal.signal(signal.SIGINT, lambda *_: os._exit(130))
     asyncio.run(serve(path, broker.value if broker else "practice", named))

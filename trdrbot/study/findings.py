@@ -1,9 +1,7 @@
 """Many runs of every agent, shared among local processes and summed up."""
 
 import math
-import multiprocessing
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from statistics import median
@@ -14,6 +12,7 @@ from trdrbot.engine.scoring.estimates import Estimate, share
 from trdrbot.study.agents import AGENTS
 from trdrbot.study.career import Career, Fate, careers
 from trdrbot.study.policies import POLICIES
+from trdrbot.wiring.executors import local_processes
 
 _RUNS_A_TASK = 20
 
@@ -68,10 +67,9 @@ def study(runs: int, days: int, seed: int, workers: int, on_done: Callable[[int,
     with ExitStack() as stack:
         results: Iterable[list[Career]] = map(work, numbers, batches * len(AGENTS))
         if workers > 1:
-            # Forking is unsafe beside the progress bar's thread.
-            pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
-            stack.callback(pool.shutdown, cancel_futures=True)
-            results = pool.map(work, numbers, batches * len(AGENTS))
+            pool = stack.enter_context(local_processes(workers))
+            futures = [pool.submit(work, number, batch) for number in range(len(AGENTS)) for batch in batches]
+            results = (future.result() for future in futures)
         for number, batch in zip(numbers, results, strict=True):
             done[number] += batch
             on_done(sum(map(len, done)), runs * len(AGENTS))

@@ -1,4 +1,4 @@
-"""Where a sweep's trials run. Either way it is a `concurrent.futures.Executor`."""
+"""Where a sweep's trials and the study's runs go. Either way it is a `concurrent.futures.Executor`."""
 
 import multiprocessing
 import os
@@ -6,13 +6,24 @@ import shutil
 import signal
 import tempfile
 import threading
-from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 from trdrbot.engine.terms.refusal import BadInput
 
 DASK_WAIT_S = 30.0
+
+
+class _Pool(ProcessPoolExecutor):
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        """A worker started here inherits the mask, so Ctrl-C cannot break into its imports."""
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            return super().submit(fn, *args, **kwargs)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 @contextmanager
@@ -21,7 +32,7 @@ def local_processes(jobs: int) -> Iterator[Executor]:
     others = set(multiprocessing.active_children())
     with (
         tempfile.TemporaryDirectory(prefix="trdrbot-sweep-") as scratch,
-        ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _begin, (scratch,)) as pool,
+        _Pool(jobs, multiprocessing.get_context("spawn"), _begin, (scratch,)) as pool,
     ):
         try:
             yield pool
