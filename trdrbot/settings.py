@@ -1,12 +1,20 @@
 """Typed settings, from a TOML file and the environment. Keys are kept apart from them."""
 
+import json
 import os
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+from pydantic_settings import (
+    BaseSettings,
+    EnvSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
 
 from trdrbot import places
 from trdrbot.engine.desk.settings import DeskSettings
@@ -49,6 +57,22 @@ class McpSettings(_Section):
     allow_trading: bool = False
 
 
+class _Environment(EnvSettingsSource):
+    """The library decodes a JSON list or table only inside its own models, and most sections are dataclasses."""
+
+    def __call__(self) -> dict[str, Any]:
+        return {name: _decoded(value) for name, value in super().__call__().items()}
+
+
+def _decoded(value: object) -> object:
+    if isinstance(value, dict):
+        return {name: _decoded(inner) for name, inner in value.items()}
+    if isinstance(value, str) and value.startswith(("[", "{")):
+        with suppress(ValueError):  # left as text, it fails validation under its own name
+            return json.loads(value)
+    return value
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix=PREFIX, env_nested_delimiter="__", extra="forbid", frozen=True
@@ -70,7 +94,7 @@ class Settings(BaseSettings):
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
-        return env_settings, init_settings
+        return _Environment(settings_cls), init_settings
 
 
 class Keys(BaseSettings):
