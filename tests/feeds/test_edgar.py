@@ -112,6 +112,13 @@ async def test_earnings_are_estimated_from_the_last_results(today, expected):
     assert estimate is None or "estimate" in estimate.label
 
 
+async def test_early_figures_filed_as_results_do_not_hide_the_next_earnings():
+    rows = [("8-K", "2026-10-02", "2.02"), ("8-K", "2026-07-23", "2.02,9.01"), ("8-K", "2026-07-02", "2.02")]
+    with Loopback(edgar_serving(filings(*rows))) as server:
+        estimate = await feeds_at(server).edgar.next_earnings("AAPL", date(2026, 10, 5))
+    assert estimate.expected == date(2026, 10, 22)
+
+
 async def test_an_unlisted_symbol_or_a_fund_is_unknown():
     with Loopback(edgar_serving(Raw(status=404))) as server:
         edgar = feeds_at(server).edgar

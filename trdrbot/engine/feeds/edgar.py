@@ -11,6 +11,7 @@ from trdrbot.engine.feeds.web import DAY_S, Missing, Pace, S, Service
 QUARTER = timedelta(days=91)
 # Year-end results come weeks later than a quarter's. Past this, the firm is not keeping to quarters.
 GRACE = timedelta(days=45)
+SOON = timedelta(days=30)
 
 
 class EarningsEstimate(Struct, frozen=True):
@@ -67,12 +68,14 @@ class Edgar:
             return None
         recent = submissions.filings.recent
         # Item 2.02 of an 8-K is "Results of Operations and Financial Condition".
-        results = (
+        results = [
             filed
             for form, filed, items in zip(recent.form, recent.filing_date, recent.items, strict=True)
             if form == "8-K" and "2.02" in items.split(",") and filed <= today
-        )
-        last = max(results, default=None)
+        ]
+        # Some firms also file early figures under it, weeks before the results. Those must not hide the date.
+        soon = [filed for filed in results if today <= filed + QUARTER <= today + SOON]
+        last = min(soon, default=max(results, default=None))
         if last is None or today > last + QUARTER + GRACE:
             return None
         return EarningsEstimate(symbol, max(last + QUARTER, today), last)
