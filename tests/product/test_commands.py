@@ -1,7 +1,7 @@
-import os
 import re
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -9,6 +9,8 @@ import pytest
 from tests.backtests.recordings import recording
 from tests.backtests.running import run
 from trdrbot.cli import COMMANDS
+from trdrbot.engine.terms.refusal import BadInput
+from trdrbot.store.journal import connected
 
 
 def test_decisions_and_why_agree_on_every_decision(journal, trdrbot):
@@ -121,7 +123,9 @@ def test_a_journal_and_a_broker_together_are_refused(journal, trdrbot):
     assert "not both" in trdrbot.refusal("positions", "--journal", journal, "--broker", "paper")
 
 
-def test_an_unreadable_journal_is_named(journal, trdrbot, monkeypatch):
-    # Permissions do not bind root, who runs the tests in a container.
-    monkeypatch.setattr(os, "access", lambda path, _: Path(path) != journal)
-    assert f"cannot read the journal {journal}" in trdrbot.refusal("health", "--journal", journal.parent)
+async def test_a_journal_that_cannot_be_opened_is_named_before_any_thread_starts(tmp_path, monkeypatch):
+    monkeypatch.setattr(threading.Thread, "start", lambda _: pytest.fail("it would outlive the command"))
+    with pytest.raises(BadInput, match=f"cannot open the journal {tmp_path}"):
+        async with connected(tmp_path / "gone.db", "ro"):
+            pass
+    monkeypatch.undo()

@@ -1,6 +1,5 @@
 """Options and output that commands share."""
 
-import os
 import sys
 from collections.abc import Awaitable, Callable
 from enum import StrEnum
@@ -41,12 +40,8 @@ def journal_path(journal: Path | None, broker: BrokerName | None) -> Path:
     if journal and broker:
         raise BadInput("give --broker or --journal, not both")
     if journal:
-        path = journal / places.JOURNAL if journal.is_dir() else journal
-    else:
-        path = places.journal_of(broker) if broker else places.usual_journal()
-    if path.exists() and not os.access(path, os.R_OK):
-        raise BadInput(f"cannot read the journal {path}: permission denied")
-    return path
+        return journal / places.JOURNAL if journal.is_dir() else journal
+    return places.journal_of(broker) if broker else places.usual_journal()
 
 
 def ask_journal(

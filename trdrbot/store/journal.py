@@ -126,10 +126,13 @@ def _marks(values: Iterable[object]) -> str:
 
 @asynccontextmanager
 async def connected(path: Path, mode: str) -> AsyncIterator[aiosqlite.Connection]:
+    address = f"{path.resolve().as_uri()}?mode={mode}"
     try:
-        db = await aiosqlite.connect(f"{path.resolve().as_uri()}?mode={mode}", uri=True, isolation_level=None)
+        # Opened here: when aiosqlite fails to, its thread outlives the loop and prints a traceback.
+        opened = sqlite3.connect(address, uri=True, isolation_level=None, check_same_thread=False)
     except sqlite3.Error as error:
-        raise BadInput(f"cannot open the journal {path}: {error}") from None
+        raise BadInput(f"cannot open the journal {path}: {error}; check its permissions") from None
+    db = await aiosqlite.Connection(lambda: opened, PAGE)
     try:
         yield db
     finally:
