@@ -8,8 +8,10 @@ import pytest
 
 from tests.backtests.recordings import recording
 from tests.backtests.running import run
+from trdrbot import places
 from trdrbot.cli import COMMANDS
 from trdrbot.engine.terms.refusal import BadInput
+from trdrbot.hosting import mailbox
 from trdrbot.store.journal import connected
 
 
@@ -129,3 +131,19 @@ async def test_a_journal_that_cannot_be_opened_is_named_before_any_thread_starts
         async with connected(tmp_path / "gone.db", "ro"):
             pass
     monkeypatch.undo()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["propose", "BRDX above 490 by next friday 62% wrong below 480 because so"],
+        ["sources", "muse", "--run"],
+    ],
+    ids=lambda command: command[0],
+)
+def test_what_can_trade_never_guesses_between_two_running_engines(trdrbot, monkeypatch, command):
+    for desk in ("practice", "live"):
+        places.journal_of(desk).parent.mkdir(parents=True)
+        places.journal_of(desk).touch()
+    monkeypatch.setattr(mailbox, "running", lambda _: True)
+    assert "running on live and practice" in trdrbot.refusal(*command)

@@ -34,6 +34,17 @@ WhichBroker = Annotated[
     BrokerName | None,
     typer.Option("--broker", help="Whose journal. Default: live or paper if used, else the latest."),
 ]
+Desk = Annotated[Path | None, typer.Option("--journal", help="The desk's journal, or its folder.")]
+RunningBroker = Annotated[
+    BrokerName | None, typer.Option("--broker", help="Which desk. Default: the one running.")
+]
+
+
+def engine_journal(journal: Path | None, broker: BrokerName | None) -> Path:
+    """The journal of the engine that a command is for."""
+    from trdrbot.hosting.steering import running_journal
+
+    return journal_path(journal, broker) if journal or broker else running_journal()
 
 
 def journal_path(journal: Path | None, broker: BrokerName | None) -> Path:

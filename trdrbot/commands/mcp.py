@@ -2,12 +2,11 @@
 
 import os
 import signal
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from trdrbot.commands.common import BrokerName, journal_path
+from trdrbot.commands.common import BrokerName, Desk, engine_journal
 from trdrbot.engine.terms.refusal import BadInput
 
 
@@ -18,16 +17,15 @@ def mcp(
             help="Which desk. Default: the one running, else live or paper if used, else the latest."
         ),
     ] = None,
-    journal: Annotated[Path | None, typer.Option(help="The desk's journal, or its folder.")] = None,
+    journal: Desk = None,
 ) -> None:
     """Serve trdrbot's tools to an MCP client, over standard input and output."""
     import asyncio
 
     from trdrbot.analyst.server import serve
-    from trdrbot.hosting.steering import running_journal
 
     named = bool(journal or broker)
-    path = journal_path(journal, broker) if named else running_journal()
+    path = engine_journal(journal, broker)
     if journal and not path.is_file():
         raise BadInput(f"no journal at {path}")
     # A tidy end would wait on the thread that reads standard input, and the server writes nothing to lose.

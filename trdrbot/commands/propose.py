@@ -7,19 +7,21 @@ import typer
 
 from trdrbot.commands.common import (
     AsJson,
-    JournalPath,
-    WhichBroker,
+    Desk,
+    RunningBroker,
     ask_journal,
-    journal_path,
+    engine_journal,
     print_json,
     show,
 )
 
 
 def propose(
-    thesis: Annotated[list[str], typer.Argument(help="The thesis, on one line.", show_default=False)],
-    journal: JournalPath = None,
-    broker: WhichBroker = None,
+    thesis: Annotated[
+        list[str], typer.Argument(metavar="THESIS", help="The thesis, on one line.", show_default=False)
+    ],
+    journal: Desk = None,
+    broker: RunningBroker = None,
     as_json: AsJson = False,
 ) -> None:
     """Put your own thesis in a running engine's inbox. It is scored under the name `operator`.
@@ -32,9 +34,10 @@ def propose(
 
     # A line that cannot be read is the first thing to say, whether or not there is a journal.
     parse_thesis(" ".join(thesis), time.time())
-    book = ask_journal(journal, broker, lambda opened: opened.book())
+    path = engine_journal(journal, broker)
+    book = ask_journal(path, None, lambda opened: opened.book())
     proposal = parse_thesis(" ".join(thesis), book.at if book.simulated else time.time())
-    reply = send(journal_path(journal, broker), Propose(proposal))
+    reply = send(path, Propose(proposal))
     if as_json:
         print_json(reply)
     else:

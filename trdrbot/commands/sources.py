@@ -11,7 +11,7 @@ from trdrbot.commands.common import (
     JournalPath,
     WhichBroker,
     ask_journal,
-    journal_path,
+    engine_journal,
     print_json,
     show,
 )
@@ -49,7 +49,7 @@ def sources(
 
         if not name:
             raise BadInput(f"--run needs a source: {', '.join(Source)}")
-        reply = send(journal_path(journal, broker), Force(name.value))
+        reply = send(engine_journal(journal, broker), Force(name.value))
         print_json(reply) if as_json else show(reply.text)
         raise typer.Exit(0 if reply.ok else 1)
     desk = ask_journal(journal, broker, lambda opened: opened.book()).desk

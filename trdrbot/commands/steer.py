@@ -7,13 +7,10 @@ from typing import Annotated
 
 import typer
 
-from trdrbot.commands.common import AsJson, BrokerName, journal_path, print_json
+from trdrbot.commands.common import AsJson, BrokerName, Desk, RunningBroker, engine_journal, print_json
 from trdrbot.engine import commands
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.terms.text import one_line
-
-Broker = Annotated[BrokerName | None, typer.Option("--broker", help="Which desk. Default: the one running.")]
-Journal = Annotated[Path | None, typer.Option("--journal", help="The desk's journal, or its folder.")]
 
 
 class Source(StrEnum):
@@ -22,25 +19,25 @@ class Source(StrEnum):
     muse = "muse"
 
 
-def pause(broker: Broker = None, journal: Journal = None, as_json: AsJson = False) -> None:
+def pause(broker: RunningBroker = None, journal: Desk = None, as_json: AsJson = False) -> None:
     """Make no new decisions. Exits keep running, and the pause survives a restart."""
     _steer(commands.Pause(), broker, journal, as_json)
 
 
-def resume(broker: Broker = None, journal: Journal = None, as_json: AsJson = False) -> None:
+def resume(broker: RunningBroker = None, journal: Desk = None, as_json: AsJson = False) -> None:
     """Lift a pause or a halt."""
     _steer(commands.Resume(), broker, journal, as_json)
 
 
-def halt(broker: Broker = None, journal: Journal = None, as_json: AsJson = False) -> None:
+def halt(broker: RunningBroker = None, journal: Desk = None, as_json: AsJson = False) -> None:
     """Stop entries, and withdraw those that are working. Exits keep running."""
     _steer(commands.Halt(), broker, journal, as_json)
 
 
 def force(
     source: Annotated[Source | None, typer.Argument(help="Run this source of theses first.")] = None,
-    broker: Broker = None,
-    journal: Journal = None,
+    broker: RunningBroker = None,
+    journal: Desk = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a decide cycle now. It may cost model spend, and may trade."""
@@ -49,8 +46,8 @@ def force(
 
 def close(
     position: Annotated[int, typer.Argument(min=1, max=2**53, help="Its number in `trdrbot positions`.")],
-    broker: Broker = None,
-    journal: Journal = None,
+    broker: RunningBroker = None,
+    journal: Desk = None,
     as_json: AsJson = False,
 ) -> None:
     """Close one position."""
@@ -59,8 +56,8 @@ def close(
 
 def flatten(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
-    broker: Broker = None,
-    journal: Journal = None,
+    broker: RunningBroker = None,
+    journal: Desk = None,
     as_json: AsJson = False,
 ) -> None:
     """Halt entries, and close every position that trdrbot manages."""
@@ -69,15 +66,15 @@ def flatten(
     _steer(commands.Flatten(), broker, journal, as_json)
 
 
-def stop(broker: Broker = None, journal: Journal = None, as_json: AsJson = False) -> None:
+def stop(broker: RunningBroker = None, journal: Desk = None, as_json: AsJson = False) -> None:
     """End the engine and its standby. Open positions are then unguarded."""
     _steer(commands.Stop(), broker, journal, as_json)
 
 
 def _steer(command: commands.Command, broker: BrokerName | None, journal: Path | None, as_json: bool) -> None:
-    from trdrbot.hosting.steering import running_journal, steer
+    from trdrbot.hosting.steering import steer
 
-    path = journal_path(journal, broker) if journal or broker else running_journal()
+    path = engine_journal(journal, broker)
     reply = steer(path, command)
     if as_json:
         print_json({"ok": reply.ok, "text": reply.text, "journal": path})
