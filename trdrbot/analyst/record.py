@@ -10,7 +10,7 @@ from trdrbot.analyst.wording import candidate
 from trdrbot.engine.book.decisions import Outcome
 from trdrbot.engine.book.inbox import Entry
 from trdrbot.engine.health import BAD, assess
-from trdrbot.engine.outlook import statement
+from trdrbot.engine.portfolio import statement
 from trdrbot.engine.terms.thesis import Proposal
 from trdrbot.engine.terms.tiers import TIERS
 from trdrbot.store import stories

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 def positions(journal: JournalPath = None, broker: WhichBroker = None, as_json: AsJson = False) -> None:
     """Show the book: open positions with their nearest exit, working orders, and foreign holdings."""
-    from trdrbot.engine.outlook import statement
+    from trdrbot.engine.portfolio import statement
 
     book = ask_journal(journal, broker, lambda opened: opened.book())
     if as_json:
@@ -21,7 +21,7 @@ def positions(journal: JournalPath = None, broker: WhichBroker = None, as_json: 
 
 
 def _show(book: "Book") -> None:
-    from trdrbot.engine.outlook import distances
+    from trdrbot.engine.portfolio import distances
     from trdrbot.engine.terms.prices import net_price
 
     state = "HALTED" if book.halted else "PAUSED" if book.paused else "entries on"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from trdrbot.engine.book.orders import Intent, Ticket
 from trdrbot.engine.book.positions import Position
 from trdrbot.engine.book.state import Book
-from trdrbot.engine.outlook import Distance
+from trdrbot.engine.portfolio import Distance
 from trdrbot.engine.terms.contracts import contract_of
 from trdrbot.engine.terms.prices import net_price
 from trdrbot.engine.terms.sessions import DAY_S, day_of

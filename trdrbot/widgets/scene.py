@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from trdrbot.engine import outlook
+from trdrbot.engine import portfolio
 from trdrbot.engine.book.positions import Position
 from trdrbot.engine.book.state import Book
 from trdrbot.engine.health import BAD, Subsystem, assess
@@ -40,17 +40,17 @@ class Scene:
         return [each for each in self.health if each.state in BAD]
 
     @cached_property
-    def distances(self) -> dict[int, list[outlook.Distance]]:
-        return {n: outlook.distances(self.book, position) for n, position in self.book.positions.items()}
+    def distances(self) -> dict[int, list[portfolio.Distance]]:
+        return {n: portfolio.distances(self.book, position) for n, position in self.book.positions.items()}
 
     @cached_property
     def greeks(self) -> "dict[int, Greeks | None]":
         held = self.book.positions.items()
-        return {n: outlook.greeks_of(position, self.now) if self.priced else None for n, position in held}
+        return {n: portfolio.greeks_of(position, self.now) if self.priced else None for n, position in held}
 
     @cached_property
     def book_greeks(self) -> "BookGreeks | None":
-        return outlook.book_greeks(self.book) if self.priced else None
+        return portfolio.book_greeks(self.book) if self.priced else None
 
     def stale_s(self, position: Position) -> float | None:
         """The age of a mark that should have been renewed by now."""

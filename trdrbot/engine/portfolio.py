@@ -1,4 +1,4 @@
-"""How a position stands: its distance to each exit, and its greeks. Views of the book, for display."""
+"""Views of the book, for display: distances to exits, greeks, and the statement of account."""
 
 from typing import TYPE_CHECKING
 
@@ -8,7 +8,7 @@ from trdrbot.engine.book.positions import Position
 from trdrbot.engine.book.state import Book
 from trdrbot.engine.terms.exits import ExitReason
 from trdrbot.engine.terms.prices import net_price
-from trdrbot.engine.terms.sessions import day_of, exchange_time
+from trdrbot.engine.terms.sessions import DAY_S, day_of, exchange_time
 from trdrbot.engine.trading.locked import sweep_time
 from trdrbot.engine.trading.marks import PRINTS
 
@@ -44,7 +44,7 @@ def distances(book: Book, position: Position) -> list[Distance]:
         if day:
             at = sweep_time(day, book.daily)
             rule = f"flat before {day:%d %b}" if book.daily else f"flat {exchange_time(at):%d %b %H:%M}"
-            found.append(Distance(reason=reason, rule=rule, away_days=(at - book.at) / 86_400, locked=True))  # type: ignore[arg-type]
+            found.append(Distance(reason=reason, rule=rule, away_days=(at - book.at) / DAY_S, locked=True))  # type: ignore[arg-type]
     found.append(Distance(reason="broken", rule="a leg vanishes", locked=True))
     if any(leg.ratio < 0 and leg.symbol[-9] == "C" for leg in position.legs):
         found.append(
