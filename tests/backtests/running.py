@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from trdrbot.engine.events.orders import OrderFilled, OrderSent
 from trdrbot.settings import Settings
-from trdrbot.store.journal import read_journal
+from trdrbot.store import journal as stored
 from trdrbot.wiring.backtest import backtest
 
 
@@ -18,11 +18,7 @@ def run(recipe, settings=None, on_session=None):
 
 
 def ask(journal, question):
-    async def asked():
-        async with read_journal(Path(journal)) as opened:
-            return await question(opened)
-
-    return asyncio.run(asked())
+    return stored.ask(Path(journal), question)
 
 
 def events(journal, *kinds):

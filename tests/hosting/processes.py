@@ -1,6 +1,5 @@
 """trdrbot as a user starts it: in a process of its own, on a pseudo-terminal or without one."""
 
-import asyncio
 import os
 import re
 import select
@@ -15,7 +14,7 @@ import psutil
 
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.terms.text import plain
-from trdrbot.store.journal import read_journal
+from trdrbot.store.journal import ask
 
 TRDRBOT = [sys.executable, "-m", "trdrbot"]
 _ON_TERMINAL = "import os, sys; os.login_tty(os.dup(0)); os.execvp(sys.argv[1], sys.argv[1:])"
@@ -45,14 +44,6 @@ def alive(pid):
     with suppress(psutil.NoSuchProcess):
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     return False
-
-
-def ask(journal, question):
-    async def answer():
-        async with read_journal(journal) as opened:
-            return await question(opened)
-
-    return asyncio.run(answer())
 
 
 def book_of(journal):

@@ -12,7 +12,7 @@ import msgspec
 from trdrbot.engine.book.state import Book, Venue
 from trdrbot.engine.commands import Command, Reply
 from trdrbot.engine.terms.refusal import BadInput
-from trdrbot.store.journal import Journal, read_journal
+from trdrbot.store.journal import Journal, ask
 from trdrbot.widgets.scene import Scene
 from trdrbot.widgets.status import Status
 
@@ -55,7 +55,7 @@ class Link:
     def read_last_book(self) -> None:
         """For the first paint. If the journal is missing or damaged, an engine will make it or say so."""
         with suppress(*((BadInput,) if self.engine else ())):
-            self._show(self._answer(Journal.book))
+            self._show(ask(self.journal, Journal.book))
 
     def poll(self) -> bool:
         """Whether there is anything new to draw."""
@@ -87,7 +87,7 @@ class Link:
 
     async def ask(self, question: Question[T]) -> T:
         """On a thread and a connection of its own, so that no key waits for it."""
-        return await asyncio.to_thread(self._answer, question)
+        return await asyncio.to_thread(ask, self.journal, question)
 
     async def send(self, command: Command) -> Reply:
         assert self.engine
@@ -97,13 +97,6 @@ class Link:
         if answer.done() and not answer.cancelled():
             return answer.result()
         return Reply(False, "The engine has not answered. It may still carry this out")
-
-    def _answer(self, question: Question[T]) -> T:
-        async def answer() -> T:
-            async with read_journal(self.journal) as journal:
-                return await question(journal)
-
-        return asyncio.run(answer())
 
     def _show(self, book: Book) -> None:
         self.scene = Scene(book, book.at if book.simulated and book.seq else time(), self.priced)

@@ -1,7 +1,6 @@
 """Finding a moment in the journal, and reading it back with what had just changed."""
 
 import re
-from collections.abc import Sequence
 from datetime import date
 
 from msgspec import json
@@ -15,7 +14,7 @@ from trdrbot.engine.events.positions import PositionClosed
 from trdrbot.engine.events.scoring import PositionJudged
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.terms.sessions import day_of, moment, session_after, session_before
-from trdrbot.store.journal import Journal
+from trdrbot.store.journal import Journal, placeholders
 from trdrbot.widgets.timeline import Moment
 
 # Kinds that would stop a step by event at every turn of the inbox or the clock.
@@ -85,7 +84,9 @@ async def _signs(journal: Journal, book: Book) -> list[tuple[float, str]]:
     today = day_of(book.at)
     first, last = [await journal.seq_at(at) for at in (moment(today), moment(today, 23, 59))]
     kinds = [kind.__name__ for kind in (Decided, *_MARKED)]
-    found = await journal.select(f"seq > ? AND seq <= ? AND +kind IN ({_marks(kinds)})", first, last, *kinds)
+    found = await journal.select(
+        f"seq > ? AND seq <= ? AND +kind IN ({placeholders(kinds)})", first, last, *kinds
+    )
     return [
         (at, _SIGNS[event.decision.outcome] if isinstance(event, Decided) else _MARKED[type(event)])
         for _, at, event in found
@@ -96,12 +97,8 @@ async def _step(journal: Journal, book: Book, kinds: tuple[str, ...], count: int
     """Everything stamped with one time is one moment, so a step lands on the last of it."""
     side, order = (">", "ASC") if count > 0 else ("<", "DESC")
     found = await journal.rows(
-        f"SELECT at FROM events WHERE seq {side} ? AND at {side} ? AND +kind IN ({_marks(kinds)}) "
+        f"SELECT at FROM events WHERE seq {side} ? AND at {side} ? AND +kind IN ({placeholders(kinds)}) "
         f"ORDER BY seq {order} LIMIT 1 OFFSET ?",
         *(book.seq, book.at, *kinds, abs(count) - 1),
     )
     return await journal.seq_at(found[0][0]) if found else None
-
-
-def _marks(values: Sequence[str]) -> str:
-    return ", ".join("?" * len(values))

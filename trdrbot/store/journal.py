@@ -1,9 +1,10 @@
 """Reading a journal: its events, and the book as of any of them."""
 
+import asyncio
 import os
 import sqlite3
 import zlib
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar, cast
@@ -22,6 +23,7 @@ BOOK_SHAPE = "6"
 PAGE = 2000
 
 E = TypeVar("E", bound=Event, covariant=True)
+T = TypeVar("T")
 
 
 class Stored(NamedTuple, Generic[E]):
@@ -83,7 +85,7 @@ class Journal:
         """Indexed events, oldest first: all but ticks and heartbeats."""
         names = [kind.__name__ for kind in kinds]
         which, refs = ("ref IS NOT NULL", []) if ref is None else ("ref = ?", [ref])
-        found = await self.select(f"kind IN ({_marks(names)}) AND {which} ORDER BY +seq", *names, *refs)
+        found = await self.select(f"kind IN ({placeholders(names)}) AND {which} ORDER BY +seq", *names, *refs)
         return cast("list[Stored[E]]", found)
 
     async def latest(self, kind: type[E], ref: int) -> E | None:
@@ -120,7 +122,7 @@ class Journal:
         return book
 
 
-def _marks(values: Iterable[object]) -> str:
+def placeholders(values: Iterable[object]) -> str:
     return ", ".join("?" for _ in values)
 
 
@@ -151,3 +153,13 @@ async def read_journal(path: Path, *, allow_empty: bool = False) -> AsyncIterato
         if not await journal.format() and not allow_empty:
             raise BadInput(f"{path} is an empty journal")
         yield journal
+
+
+def ask(path: Path, question: Callable[[Journal], Awaitable[T]]) -> T:
+    """For a caller with no event loop of its own."""
+
+    async def answer() -> T:
+        async with read_journal(path) as journal:
+            return await question(journal)
+
+    return asyncio.run(answer())
