@@ -1,7 +1,6 @@
 """`trdrbot sources`."""
 
 from collections.abc import Iterator
-from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -15,6 +14,7 @@ from trdrbot.commands.common import (
     print_json,
     show,
 )
+from trdrbot.commands.options.source import Source
 from trdrbot.commands.wording import table, when
 from trdrbot.engine.terms.refusal import BadInput
 
@@ -25,12 +25,6 @@ if TYPE_CHECKING:
     from trdrbot.engine.terms.thesis import Proposal
 
 _Lines = Iterator["RenderableType"]
-
-
-class Source(StrEnum):
-    research = "research"
-    discovery = "discovery"
-    muse = "muse"
 
 
 def sources(

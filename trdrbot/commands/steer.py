@@ -1,22 +1,16 @@
 """`pause`, `resume`, `halt`, `force`, `close`, `flatten` and `stop`: steer an engine from another shell."""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from trdrbot.commands.common import AsJson, BrokerName, Desk, RunningBroker, engine_journal, print_json
+from trdrbot.commands.options.source import Source
 from trdrbot.engine import commands
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.terms.text import one_line
-
-
-class Source(StrEnum):
-    research = "research"
-    discovery = "discovery"
-    muse = "muse"
 
 
 def pause(broker: RunningBroker = None, journal: Desk = None, as_json: AsJson = False) -> None:
