@@ -2,7 +2,8 @@
 
 from dataclasses import fields
 
-from trdrbot.engine.feeds.outside import Feeds, FeedSettings
+from trdrbot.engine.feeds.outside import Feeds
+from trdrbot.engine.feeds.settings import FeedSettings
 
 CONTACT = "Operator operator@example.invalid"
 TICKERS = {

@@ -10,8 +10,10 @@ from tests.feeds import services
 from tests.feeds.services import CONTACT, feeds_at
 from tests.models.loopback import DRIP, HANG, HANG_UP, HTML, Loopback, Raw
 from trdrbot.engine.feeds import web
-from trdrbot.engine.feeds.outside import FeedError, Feeds, FeedSettings
+from trdrbot.engine.feeds.outside import Feeds
+from trdrbot.engine.feeds.settings import FeedSettings
 from trdrbot.engine.feeds.stocktwits import Sentiment
+from trdrbot.engine.feeds.web import FeedError
 from trdrbot.engine.feeds.wikipedia import Article
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.terms.sessions import day_of

@@ -18,7 +18,6 @@ from trdrbot.wiring.plan import Plan
 if TYPE_CHECKING:
     from trdrbot.hosting.setup import Setup
 
-__all__ = ["EngineThread", "Published"]
 
 ENDINGS: dict[Ending | None, str] = {
     "stopped": "the engine is stopped",

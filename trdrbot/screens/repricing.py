@@ -8,6 +8,7 @@ from trdrbot.engine.pricing.distribution import fit_market, under_view
 from trdrbot.engine.pricing.legs import parse_legs
 from trdrbot.engine.pricing.payoff import payoff
 from trdrbot.engine.risk.weighing import weigh
+from trdrbot.engine.terms.contracts import Leg
 from trdrbot.engine.terms.refusal import BadInput, Refusal
 from trdrbot.engine.terms.thesis import View
 from trdrbot.engine.trading.sight import unpack
@@ -74,7 +75,7 @@ def next_strikes(legs: str, sight: bytes, step: int) -> str:
         beyond = [strike for strike in listed[::step] if (strike - leg.strike) * step > 0]
         if not beyond:
             return legs
-        moved.append(f"{leg.ratio:+d} {leg.right} {beyond[0]:.10g}")
+        moved.append(str(Leg(leg.ratio, leg.right, beyond[0], leg.expiry)))
     return ", ".join(moved)
 
 

@@ -17,7 +17,8 @@ from trdrbot.engine.desk.odds import NOT_YET, Priced, price
 from trdrbot.engine.desk.settings import DeskSettings
 from trdrbot.engine.events.control import Ran
 from trdrbot.engine.events.desk import EarningsLearnt
-from trdrbot.engine.feeds.outside import FeedError, Feeds
+from trdrbot.engine.feeds.outside import Feeds
+from trdrbot.engine.feeds.web import FeedError
 from trdrbot.engine.ledger import Ledger
 from trdrbot.engine.pricing.quotes import Board
 from trdrbot.engine.terms.contracts import TICKER

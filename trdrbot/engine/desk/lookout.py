@@ -6,6 +6,7 @@ from contextlib import suppress
 from trdrbot.engine.book.desk import Observation
 from trdrbot.engine.book.state import Book
 from trdrbot.engine.broker.port import BrokerError
+from trdrbot.engine.desk.library import A_WEEK
 from trdrbot.engine.desk.office import Office
 from trdrbot.engine.events.control import Ran
 from trdrbot.engine.events.desk import LevelsMarked, Observed
@@ -38,7 +39,7 @@ async def mark_levels(office: Office) -> None:
 def _levels(bars: list[Bar]) -> dict[str, float]:
     highs, lows = [bar.high or bar.close for bar in bars], [bar.low or bar.close for bar in bars]
     month = {"month's high": max(highs), "month's low": min(lows)}
-    week = {"week's high": max(highs[-5:]), "week's low": min(lows[-5:])}
+    week = {"week's high": max(highs[-A_WEEK:]), "week's low": min(lows[-A_WEEK:])}
     return month | {name: level for name, level in week.items() if level not in month.values()}
 
 

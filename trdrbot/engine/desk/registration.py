@@ -15,6 +15,7 @@ from trdrbot.engine.pricing.centring import odds_to_beat
 from trdrbot.engine.pricing.distribution import NEGLIGIBLE, unquoted
 from trdrbot.engine.pricing.mixture import Distribution
 from trdrbot.engine.terms.contracts import TICKER
+from trdrbot.engine.terms.prices import MAX_PRICE
 from trdrbot.engine.terms.sessions import day_of
 from trdrbot.engine.terms.thesis import (
     MAX_DRIFT,
@@ -46,7 +47,7 @@ def flaw(stated: Proposal, today: date, blocklist: Collection[str]) -> str | Non
         return "a thesis needs a reason and an author"
     if not 0 <= stated.probability <= 1:
         return "the probability must be from 0% to 100%"
-    if not all(price is None or 0 < price < 1e6 for price in prices):
+    if not all(price is None or 0 < price < MAX_PRICE for price in prices):
         return "every level must be a price above zero"
     if (claim.upper is None) != (claim.kind in ("above", "below")):
         return "above and below take one level; between and outside take two"

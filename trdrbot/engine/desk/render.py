@@ -7,6 +7,7 @@ from msgspec import json
 from trdrbot.engine.book.positions import Position
 from trdrbot.engine.desk import briefs
 from trdrbot.engine.feeds.odds import Odds
+from trdrbot.engine.terms.figures import figure
 from trdrbot.engine.terms.prices import net_price
 from trdrbot.engine.terms.sessions import exchange_time
 from trdrbot.engine.terms.text import one_line
@@ -162,5 +163,5 @@ def _review(brief: briefs.ReviewBrief) -> Iterator[str]:
     yield f"The market gave it {thesis.market_probability:.0%}, with the spot at {thesis.spot:.2f}."
     yield f"Trade: {_trade(position)}. Exits: {str(position.rules) or 'none'}."
     yield f"Left by: {position.closing or 'the broker'} {_quoted(position.closing_note)}."
-    close = "unknown" if brief.close is None else f"{brief.close:.2f}"
+    close = figure(brief.close, ".2f")
     yield f"P&L {position.cash_usd:+,.0f}. Close at the horizon {close}. Verdict: {brief.verdict}."

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 
 from trdrbot.engine.terms.contracts import MAX_LEGS, Leg, Legs
 from trdrbot.engine.terms.exits import ExitRules
+from trdrbot.engine.terms.prices import MAX_PRICE
 from trdrbot.engine.terms.text import one_line
 from trdrbot.engine.terms.thesis import (
     MAX_DRIFT,
@@ -25,7 +26,7 @@ MAX_COOL_OFF_MINUTES = 240
 # Prose that runs long is cut, not refused: it moves no money, and a retry would cost some.
 Words = Annotated[str, Field(min_length=1), AfterValidator(one_line)]
 Paragraph = Annotated[str, AfterValidator(lambda text: one_line(text, 1500))]
-Price = Annotated[float, Field(gt=0, lt=1e6)]
+Price = Annotated[float, Field(gt=0, lt=MAX_PRICE)]
 Probability = Annotated[float, Field(ge=0, le=1)]
 Percent = Annotated[float, Field(ge=5, le=1000)]
 

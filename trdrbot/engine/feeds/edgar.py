@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from trdrbot.engine.feeds.fundamentals import CompanyFacts, Fundamentals, summarise
 from trdrbot.engine.feeds.settings import FeedSettings
-from trdrbot.engine.feeds.web import DAY_S, Missing, Pace, S, Service
+from trdrbot.engine.feeds.web import Missing, Pace, S, Service
+from trdrbot.engine.terms.sessions import DAY_S
 
 QUARTER = timedelta(days=91)
 # Year-end results come weeks later than a quarter's. Past this, the firm is not keeping to quarters.

@@ -13,8 +13,6 @@ from trdrbot.engine.feeds.web import FeedError
 from trdrbot.engine.feeds.wikipedia import Wikipedia
 from trdrbot.engine.terms.sessions import day_of
 
-__all__ = ["FeedError", "FeedSettings", "Feeds"]
-
 _Finding = tuple[bool, str]
 
 

@@ -7,12 +7,12 @@ from typing import Any, Literal, TypeVar, cast
 
 import msgspec
 
+from trdrbot.engine.terms.sessions import DAY_S
 from trdrbot.engine.terms.text import one_line
 
 S = TypeVar("S")
 Trouble = Literal["down", "rate_limited", "changed"]
 
-DAY_S = 86_400.0
 MAX_PAGES = 5
 MAX_REDIRECTS = 3
 MAX_KEPT = 256

@@ -13,6 +13,7 @@ from trdrbot.engine.desk.library import SESSIONS_A_YEAR, week_out
 from trdrbot.engine.desk.office import Office
 from trdrbot.engine.feeds.fundamentals import Fundamentals
 from trdrbot.engine.terms.chain import Chain
+from trdrbot.engine.terms.figures import figure
 from trdrbot.engine.terms.market import Bar
 from trdrbot.engine.terms.sessions import day_of
 
@@ -95,6 +96,6 @@ def liquidity(chain: Chain) -> str | None:
 def _filed(company: Fundamentals | None) -> str:
     if not company or company.revenue_usd is None:
         return "Fundamentals unknown."
-    growth = "unknown" if company.revenue_growth is None else f"{company.revenue_growth:+.0%}"
+    growth = figure(company.revenue_growth, "+.0%")
     income = "unknown" if company.net_income_usd is None else f"${company.net_income_usd / 1e6:,.0f}M"
     return f"Year to {company.as_of}: revenue ${company.revenue_usd / 1e6:,.0f}M, growth {growth}, net income {income}."
