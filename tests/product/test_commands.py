@@ -1,3 +1,4 @@
+import asyncio
 import re
 import subprocess
 import sys
@@ -8,9 +9,12 @@ import pytest
 
 from tests.backtests.recordings import recording
 from tests.backtests.running import run
+from tests.rig import rig
 from trdrbot import places
 from trdrbot.cli import COMMANDS
+from trdrbot.engine.events.positions import HoldingChanged
 from trdrbot.engine.terms.refusal import BadInput
+from trdrbot.engine.terms.sessions import HOUR_S
 from trdrbot.hosting import mailbox
 from trdrbot.store.journal import connected
 
@@ -147,3 +151,20 @@ def test_what_can_trade_never_guesses_between_two_running_engines(trdrbot, monke
         places.journal_of(desk).touch()
     monkeypatch.setattr(mailbox, "running", lambda _: True)
     assert "running on live and practice" in trdrbot.refusal(*command)
+
+
+def test_a_leg_that_left_at_no_known_price_makes_the_pnl_unknown(trdrbot, tmp_path):
+    async def lose_a_leg():
+        async with rig(tmp_path) as desk:
+            while not (spreads := [p for p in desk.book.positions.values() if len(p.holdings) > 1]):
+                await desk.run(HOUR_S)
+            symbol, held = min(spreads[0].holdings.items())
+            desk.ledger.record(HoldingChanged(spreads[0].id, symbol, -held, None, "vanished"))
+            await desk.ledger.commit()
+            return spreads[0].id
+
+    broken = asyncio.run(lose_a_leg())
+    listed = trdrbot.json("positions", "--journal", tmp_path)["positions"]
+    assert [each["id"] for each in listed if each["pnl_usd"] is None] == [broken]
+    assert trdrbot("positions", "--journal", tmp_path) == 0
+    assert "unknown" in trdrbot.out

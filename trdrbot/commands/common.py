@@ -58,15 +58,9 @@ def journal_path(journal: Path | None, broker: BrokerName | None) -> Path:
 def ask_journal(
     journal: Path | None, broker: BrokerName | None, question: Callable[["Journal"], Awaitable[T]]
 ) -> T:
-    import asyncio
+    from trdrbot.store.journal import ask
 
-    from trdrbot.store.journal import read_journal
-
-    async def ask() -> T:
-        async with read_journal(journal_path(journal, broker)) as opened:
-            return await question(opened)
-
-    return asyncio.run(ask())
+    return ask(journal_path(journal, broker), question)
 
 
 def print_json(value: object) -> None:

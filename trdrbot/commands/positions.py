@@ -35,7 +35,8 @@ def _show(book: "Book") -> None:
         nearest = distances(book, p)[0]
         leaving = f"CLOSING: {p.closing}" if p.closing else f"{nearest.reason} {nearest.rule}"
         held = f"{f'{p.whole_lots}×' if p.intact else 'part of'} {p.underlying} {p.name}"
-        rows.append((p.id, held, f"{p.expiry:%d %b}", f"{p.pnl_usd:+,.0f}", usd(p.risk_usd), leaving))
+        pnl = f"{p.pnl_usd:+,.0f}" if p.pnl_known else "unknown"
+        rows.append((p.id, held, f"{p.expiry:%d %b}", pnl, usd(p.risk_usd), leaving))
     show(table("#>|Position~|Expiry|P&L>|Risk>|Nearest exit", rows) if rows else "No open positions.")
     for intent in book.intents.values():
         order = (

@@ -172,7 +172,7 @@ def _holding(book: Book, position: Position) -> dict[str, object]:
         "mark": round(position.mark.mid, 4),
         "marked_at": exchange_time(position.mark.at),
         "spot": position.mark.spot.price,
-        "pnl_usd": round(position.pnl_usd, 2),
+        "pnl_usd": round(position.pnl_usd, 2) if position.pnl_known else None,
         "risk_usd": round(position.risk_usd, 2),
         "closing": position.closing,
         "exits": distances(book, position),

@@ -93,7 +93,11 @@ class Scheduler:
             await self._guarded(name, work)
         elif name not in self._tasks and self.engine.ledger.now() >= self._retry_at.get(name, -inf):
             task = self._tasks[name] = asyncio.create_task(self._guarded(name, work))
-            task.add_done_callback(lambda _: (self._tasks.pop(name), self.wake.set()))
+            task.add_done_callback(lambda _: self._finished(name))
+
+    def _finished(self, name: str) -> None:
+        del self._tasks[name]
+        self.wake.set()
 
     async def _guarded(self, name: str, work: Callable[[], Awaitable[None]]) -> None:
         """A bug in one step must not leave positions unwatched. In lockstep nothing is at stake, so it raises."""
