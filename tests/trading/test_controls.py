@@ -48,6 +48,15 @@ async def test_a_halt_cancels_at_once_and_not_at_the_next_step(stage):
     assert not stage.working
 
 
+async def test_a_stop_leaves_no_entry_working_at_the_broker(stage):
+    await stage.decide()
+    await stage.run(1)
+    assert stage.working
+    assert "being cancelled" in (await stage.obey(commands.Stop())).text
+    await stage.run(0)
+    assert not stage.working and not (await stage.journal.book()).intents
+
+
 async def test_a_close_asked_for_overnight_goes_at_the_open(stage):
     position = await stage.open()
     await stage.skip_to(MONDAY, 16, 1)

@@ -64,7 +64,9 @@ class Controls:
             case commands.Stop():
                 ledger.record(Stopped())
                 self._scheduler.stop()
-                return Reply(True, f"Stopped. Open positions, now unguarded: {len(book.positions)}")
+                entries = sum(intent.ticket is not None for intent in book.intents.values())
+                also = f". Entries being cancelled, which may yet fill: {entries}" if entries else ""
+                return Reply(True, f"Stopped. Open positions, now unguarded: {len(book.positions)}{also}")
             case commands.SetSpeed():
                 if not isinstance(ledger.clock, SimulatedClock) or not 1 <= command.speed <= FASTEST:
                     return Reply(False, f"Only the practice market has a speed, from 1 to {FASTEST:,}")

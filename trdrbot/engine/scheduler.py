@@ -80,6 +80,8 @@ class Scheduler:
             for task in list(self._tasks.values()):
                 task.cancel()
             await asyncio.gather(*self._tasks.values(), return_exceptions=True)
+        if not book.running:
+            await self._guarded("executor", engine.executor.pull_entries)
         await self._commit()
 
     async def _commit(self) -> None:

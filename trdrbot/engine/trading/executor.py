@@ -6,7 +6,7 @@ from math import inf
 
 from trdrbot.engine.book.orders import Intent
 from trdrbot.engine.broker.port import Broker
-from trdrbot.engine.events.orders import OrderSent
+from trdrbot.engine.events.orders import IntentWithdrawn, OrderSent
 from trdrbot.engine.ledger import JournalError, Ledger
 from trdrbot.engine.terms.orders import Survey
 from trdrbot.engine.terms.sessions import open_session
@@ -60,6 +60,14 @@ class Executor:
         finally:
             # Counted from the end, so that however slow the broker, each order has had its whole step.
             self._worked_at = self._ledger.now()
+
+    async def pull_entries(self) -> None:
+        """Before a stop: an entry left at the broker could fill with nothing to guard it."""
+        entries = [intent for intent in self._ledger.book.intents.values() if intent.ticket]
+        for intent in entries:
+            self._ledger.record(IntentWithdrawn(intent.position, intent.id, "the engine was stopped"))
+        if entries:
+            await self.work()
 
     async def _step(self) -> None:
         ledger, book = self._ledger, self._ledger.book

@@ -110,7 +110,7 @@ def _thesis_checks(
         yield Check(
             "odds moved",
             abs(q - was) < MOST_ODDS_MOVE,
-            f"{abs(q - was) * 100:.0f} points",
+            f"{abs(q - was) * 100:.1f} points",
             f"under {MOST_ODDS_MOVE * 100:.0f} points",
             f"the market's odds have gone from {was:.0%} to {q:.0%} since the thesis was registered",
         )
