@@ -210,3 +210,17 @@ async def test_advisory_mode_holds_a_client_ticket_for_the_operator_too(stage):
 async def test_a_client_cannot_size_a_thesis_that_is_not_its_own(stage):
     reply = await size(stage, stage.thesis(author="mcp/other"))
     assert not reply.ok and "no open thesis" in reply.text and not stage.book.decisions
+
+
+async def test_an_entry_that_fills_after_a_flatten_and_a_stop_is_closed_on_the_next_start(stage):
+    await stage.decide()
+    await stage.run(0)
+    stage.line.fail("cancel")
+    await stage.obey(commands.Flatten())
+    await stage.obey(commands.Stop())
+    await stage.run(0)
+    stage.fill(5)
+    stage.line.mend()
+    await stage.start()
+    await stage.ticks(3)
+    assert stage.book.counts["opened"] == 1 and not stage.held

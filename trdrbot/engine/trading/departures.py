@@ -61,8 +61,8 @@ class Departures:
         for position in positions:
             if (name := position.underlying) not in unsettled:
                 self._from_activities(position, name)
-                if overdue and (change := self._missing(position).get(name)):
-                    self._write_off(position, name, change)
+                if overdue and (shares := self._missing(position).get(name)):
+                    self._write_off(position, name, shares)
         self._net_shares()
         for position in positions:
             self._net_foreign_shares(position)

@@ -6,12 +6,12 @@ from math import inf
 
 from trdrbot.engine.book.orders import Intent
 from trdrbot.engine.broker.port import Broker
-from trdrbot.engine.events.orders import IntentWithdrawn, OrderSent
+from trdrbot.engine.events.orders import OrderSent
 from trdrbot.engine.ledger import JournalError, Ledger
 from trdrbot.engine.terms.orders import Survey
 from trdrbot.engine.terms.sessions import open_session
 from trdrbot.engine.trading import steps
-from trdrbot.engine.trading.closing import begin_exits, retire_flat
+from trdrbot.engine.trading.closing import begin_exits, retire_flat, withdraw_entries
 from trdrbot.engine.trading.tracking import Tracker
 from trdrbot.engine.trading.walk import step_s
 
@@ -63,10 +63,8 @@ class Executor:
 
     async def pull_entries(self) -> None:
         """Before a stop: an entry left at the broker could fill with nothing to guard it."""
-        entries = [intent for intent in self._ledger.book.intents.values() if intent.ticket]
-        for intent in entries:
-            self._ledger.record(IntentWithdrawn(intent.position, intent.id, "the engine was stopped"))
-        if entries:
+        withdraw_entries(self._ledger, "the engine was stopped")
+        if any(intent.ticket for intent in self._ledger.book.intents.values()):
             await self.work()
 
     async def _step(self) -> None:

@@ -83,7 +83,7 @@ def _entry_refusal(ledger: Ledger, intent: Intent, survey: Survey) -> Refusal | 
         return Refusal("overlap", "the account already holds one of these contracts", "held", "none")
     quotes = [survey.quotes.get(leg.symbol) for leg in intent.legs]
     spot = usable_spot(survey.spots.get(intent.underlying), now)
-    return gates.run(gates.entry_checks(book, now, intent.ticket, quotes, spot and spot.price))[1]
+    return gates.run(gates.entry_checks(book, now, intent.ticket, quotes, spot.price if spot else None))[1]
 
 
 def _held_at_broker(ledger: Ledger, intent: Intent, survey: Survey) -> bool:
