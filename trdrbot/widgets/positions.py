@@ -6,7 +6,7 @@ from trdrbot.engine.book.orders import Intent, Ticket
 from trdrbot.engine.book.positions import Position
 from trdrbot.engine.book.state import Book
 from trdrbot.engine.portfolio import Distance
-from trdrbot.engine.terms.contracts import contract_of
+from trdrbot.engine.terms.contracts import contract_of, name_behind
 from trdrbot.engine.terms.prices import net_price
 from trdrbot.engine.terms.sessions import DAY_S, day_of
 from trdrbot.widgets.figures import clock, day, gain, mind, number, span, structure, terse
@@ -79,7 +79,7 @@ def _rows(scene: Scene) -> Iterator[tuple[Row, list[Part]]]:
         yield Row("position", position.id, position.underlying), _position(scene, position)
     for intent in book.intents.values():
         yield Row("order", intent.position, intent.underlying), [(intent.underlying, BOLD), working(intent)]
-    for name in dict.fromkeys(map(_underlying, book.foreign)):
+    for name in dict.fromkeys(map(name_behind, book.foreign)):
         yield Row("foreign", 0, name), [(name, BOLD), line(("FOREIGN ", WARN), foreign(book, name))]
 
 
@@ -169,9 +169,5 @@ def holding(symbol: str, quantity: int) -> str:
 
 def foreign(book: Book, underlying: str) -> str:
     risk = book.foreign_risk_usd.get(underlying)
-    held = [holding(symbol, n) for symbol, n in book.foreign.items() if _underlying(symbol) == underlying]
+    held = [holding(symbol, n) for symbol, n in book.foreign.items() if name_behind(symbol) == underlying]
     return f"risk {number(risk)}, not traded by trdrbot: {', '.join(held)}"
-
-
-def _underlying(symbol: str) -> str:
-    return contract.root if (contract := contract_of(symbol)) else symbol

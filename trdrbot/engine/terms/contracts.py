@@ -13,6 +13,9 @@ MAX_LEGS = 4
 INDEX_ROOTS = frozenset({"SPX", "SPXW", "XSP", "VIX", "VIXW", "DJX", "RUT", "RUTW", "NDX", "NDXP"})
 TICKER = re.compile(r"[A-Z]{1,6}(\.[A-Z])?")
 
+# An option's root drops the dot of a share class, and nothing in the symbol says where it was.
+_CLASSES = ("BF.A", "BF.B", "BRK.B", "CWEN.A", "GEF.B", "HEI.A", "LEN.B", "MOG.A", "PBR.A", "UHAL.B")
+_DOTTED = {name.replace(".", ""): name for name in _CLASSES}
 _SYMBOL = re.compile(r"([A-Z0-9]{1,6}) *([0-9]{2})([0-9]{2})([0-9]{2})([CP])([0-9]{8})")
 
 
@@ -50,6 +53,13 @@ def contract_of(symbol: str) -> Contract | None:
 
 def multiplier_of(symbol: str) -> int:
     return MULTIPLIER if contract_of(symbol) else 1
+
+
+def name_behind(symbol: str) -> str:
+    if not (contract := contract_of(symbol)):
+        return symbol
+    root = contract.root.strip("0123456789")
+    return _DOTTED.get(root, root)
 
 
 class Leg(Struct, frozen=True):

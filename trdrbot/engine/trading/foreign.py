@@ -10,7 +10,7 @@ from trdrbot.engine.events.orders import first_mark
 from trdrbot.engine.events.positions import ForeignSeen, PositionAdopted
 from trdrbot.engine.ledger import Ledger
 from trdrbot.engine.pricing.legs import name_of
-from trdrbot.engine.terms.contracts import MAX_LEGS, MULTIPLIER, contract_of
+from trdrbot.engine.terms.contracts import MAX_LEGS, MULTIPLIER, contract_of, name_behind
 from trdrbot.engine.terms.exits import ExitRules
 from trdrbot.engine.terms.market import Quote
 from trdrbot.engine.terms.orders import OrderLeg
@@ -18,17 +18,6 @@ from trdrbot.engine.terms.prices import mid_and_natural, usable, usable_spot
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.terms.thesis import Invalidation
 from trdrbot.engine.terms.worth import worth_bounds
-
-# An option's root drops the dot of a share class, and nothing in the symbol says where it was.
-_CLASSES = ("BF.A", "BF.B", "BRK.B", "CWEN.A", "GEF.B", "HEI.A", "LEN.B", "MOG.A", "PBR.A", "UHAL.B")
-_DOTTED = {name.replace(".", ""): name for name in _CLASSES}
-
-
-def name_behind(symbol: str) -> str:
-    if not (contract := contract_of(symbol)):
-        return symbol
-    root = contract.root.strip("0123456789")
-    return _DOTTED.get(root, root)
 
 
 async def count(ledger: Ledger, data: MarketData, holdings: dict[str, int]) -> None:
