@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -72,13 +73,15 @@ def _open(plan: "Plan", mouse: bool) -> None:
 
     engine = EngineThread(plan, setup)
 
-    def hang_up(number: int, _: object) -> None:
+    def await_hang_up() -> None:
+        number = signal.sigwait({signal.SIGHUP})
         # The screen cannot be closed politely: its writes to a dead terminal block for good.
-        signal.signal(number, signal.SIG_IGN)
         engine.leave(LEAVE_S)
         os._exit(128 + number)
 
-    signal.signal(signal.SIGHUP, hang_up)
+    # Not a handler: that runs on the main thread, which a stalled terminal may have blocked.
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGHUP})
+    threading.Thread(target=await_hang_up, name="hang-up", daemon=True).start()
     # The screen then gets its turn quickly while the engine computes.
     sys.setswitchinterval(0.001)
     try:
