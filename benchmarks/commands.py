@@ -8,9 +8,13 @@ import os
 import subprocess
 import sys
 import tempfile
+from datetime import date, timedelta
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.harness import PEERS, Figure, best_seconds
+from trdrbot.engine.pricing import black
 
 AGES = {"a day": 1, "a year": 252, "ten years": 2520}
 QUICK = (["health"], ["positions"], ["decisions"], ["why", "{last}"], ["sources"])
@@ -34,10 +38,32 @@ def journal_of(sessions: int) -> dict:
     return json.loads(kept.read_text())
 
 
+def simulate_seconds(contracts: int, file: Path) -> float:
+    """A search on a lognormal chain of up to 200 strikes an expiry, with as many weekly expiries as it takes."""
+    strikes = np.linspace(70, 130, min(200, contracts // 2)).round(1)
+    rows = ["time,underlying,spot,expiry,right,strike,bid,ask"]
+    for week in range(contracts // 2 // len(strikes)):
+        days = 46 + 7 * week
+        for right in "CP":
+            worth = black.price(np.full(len(strikes), right == "C"), 100.0, strikes, days / 365, 0.3)
+            expiry = date(2027, 1, 4) + timedelta(days)
+            rows += (
+                f"2027-01-04 16:00,XYZ,100,{expiry},{right},{strike},{max(0, mid - 0.02):.2f},{mid + 0.02:.2f}"
+                for strike, mid in zip(strikes, worth, strict=True)
+            )
+    file.write_text("\n".join(rows))
+    view = ("--expiry", "2027-02-19", "--above", 102, "--prob", 0.6, "--search", "--json")
+    assert json.loads(trdrbot("simulate", file, *view))["searched"]
+    return best_seconds(lambda: trdrbot("simulate", file, *view), 3)
+
+
 def measure(quick: bool = False) -> list[Figure]:
     HOME.mkdir(parents=True, exist_ok=True)
     figures = [Figure("`--help`", best_seconds(lambda: trdrbot("--help")), "s")]
     with tempfile.TemporaryDirectory() as scratch:
+        for contracts in (100, 20_000):
+            seconds = simulate_seconds(contracts, Path(scratch, "chain.csv"))
+            figures.append(Figure(f"`simulate --search` on {contracts:,} contracts", seconds, "s"))
         for age, sessions in list(AGES.items())[: 1 if quick else None]:
             result = journal_of(sessions)
             journal = Path(result["journal"])
