@@ -9,7 +9,6 @@ from msgspec import Meta, structs
 from trdrbot.analyst.tool import Answer, Price, Probability, Structures, Ticker, Tool, Viewing
 from trdrbot.analyst.visit import Visit
 from trdrbot.analyst.wording import candidate
-from trdrbot.engine.book.state import Book
 from trdrbot.engine.desk.library import Library
 from trdrbot.engine.pricing.distribution import fit_board
 from trdrbot.engine.pricing.legs import parse_legs
@@ -140,7 +139,7 @@ class SimulateExperiments(Viewing, frozen=True, kw_only=True):
         proposals = [parse_legs(text, self.expiry) for text in self.structures]
         book = await visit.book()
         chain = await _chain(await visit.library(book), self.underlying, self.expiry)
-        known = self._purse(book, visit.author, chain.at)
+        known = book.purse(self.underlying, visit.author, chain.at)
         purse, fee_usd = known or Purse(NOTIONAL_EQUITY), visit.settings.limits.fee_usd
         weighing = weigh(
             chain, view, proposals, purse, search=self.search, fee_usd=fee_usd, avoid=taken_symbols(book)
@@ -152,10 +151,3 @@ class SimulateExperiments(Viewing, frozen=True, kw_only=True):
             "sized_for": "this account" if known else "a notional account, since this one is unknown",
             "purse": purse,
         }
-
-    def _purse(self, book: Book, author: str, now: float) -> Purse | None:
-        here_usd, everywhere_usd = book.risk_usd(self.underlying), book.risk_usd()
-        if not book.account or here_usd is None or everywhere_usd is None:
-            return None
-        trust = book.record.trust(author, now)
-        return Purse(book.account.equity, book.standing().tier, trust, here_usd, everywhere_usd)

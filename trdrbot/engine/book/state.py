@@ -14,6 +14,7 @@ from trdrbot.engine.book.positions import Position
 from trdrbot.engine.book.pulse import Pulse
 from trdrbot.engine.scoring.ladder import Standing
 from trdrbot.engine.scoring.record import Record
+from trdrbot.engine.terms.candidates import Purse
 from trdrbot.engine.terms.limits import Limits
 from trdrbot.engine.terms.market import CorporateAction, Feed
 from trdrbot.engine.terms.orders import Account
@@ -115,6 +116,14 @@ class Book(Struct, kw_only=True):
         return sum(filter(None, foreign)) + sum(
             x.risk_usd for x in ours if underlying in (None, x.underlying)
         )
+
+    def purse(self, underlying: str, author: str, now: float) -> Purse | None:
+        """What sizing needs to know. None while equity or any risk is unknown."""
+        here_usd, everywhere_usd = self.risk_usd(underlying), self.risk_usd()
+        if not self.account or here_usd is None or everywhere_usd is None:
+            return None
+        trust = self.record.trust(author, now)
+        return Purse(self.account.equity, self.standing().tier, trust, here_usd, everywhere_usd)
 
     def pulse(self, name: str) -> Pulse:
         return self.pulses.get(name) or self.pulses.setdefault(name, Pulse())

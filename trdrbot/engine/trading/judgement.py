@@ -77,12 +77,9 @@ def _weigh(
     # The edge is kept as odds, so a thesis does not gain size by going wrong.
     q = market.probability(stated.claim)
     view = View(stated.claim, entry.odds_ratio * q / (1 - q + entry.odds_ratio * q), stated.drift, stated.vol)
-    here_usd, everywhere_usd = book.risk_usd(stated.underlying), book.risk_usd()
-    if not book.account or here_usd is None or everywhere_usd is None:
+    if not (purse := book.purse(stated.underlying, stated.author, now)):
         unknown = gates.run(gates.account_checks(book, now))[1]
         return view, None, Weighing(market_prob=q, thesis_prob=view.probability, refused=unknown)
-    trust = book.record.trust(stated.author, now)
-    purse = Purse(book.account.equity, book.standing().tier, trust, here_usd, everywhere_usd)
     weighing = weigh(
         chain,
         view,
