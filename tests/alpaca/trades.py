@@ -42,8 +42,14 @@ def request(exchange, legs, quantity=2, opening=True, short_by=0.0):
 
 
 def servers(parent=None):
-    children = psutil.Process(parent).children()
-    return [child for child in children if is_alive(child) and launch.__file__ in child.cmdline()]
+    return [child for child in psutil.Process(parent).children() if _is_server(child)]
+
+
+def _is_server(process):
+    try:
+        return is_alive(process) and launch.__file__ in process.cmdline()
+    except psutil.NoSuchProcess:  # one that was just killed can go between the two reads
+        return False
 
 
 def is_alive(process):
