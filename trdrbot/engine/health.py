@@ -51,8 +51,9 @@ def assess(book: Book, now: float) -> list[Subsystem]:
     found = [_subsystem(book, name, pulse, now) for name, pulse in book.pulses.items()]
     # A cycle that hangs records nothing, so only its timer can tell.
     if book.ticks and "decide cycle" not in book.alerts:
-        timer = Pulse(due_by=book.desk.next_cycle_at or book.began_at)
-        found += [each for each in [_subsystem(book, "decide timer", timer, now)] if each.state == "LATE"]
+        timer = _subsystem(book, "decide timer", Pulse(due_by=book.desk.next_cycle_at or book.began_at), now)
+        if timer.state == "LATE":
+            found.append(timer)
     for key, alert in book.alerts.items():
         if key not in book.pulses:
             advice = "This clears by itself once the cause is gone."

@@ -7,6 +7,7 @@ from trdrbot.engine.broker.port import Broker, BrokerError, OrderRejected
 from trdrbot.engine.events.orders import OrderFilled, OrderMoved, ResendRefused
 from trdrbot.engine.ledger import Ledger
 from trdrbot.engine.terms.orders import NEXT_STATES, BrokerOrder, OrderState
+from trdrbot.engine.terms.prices import MAX_PRICE
 from trdrbot.engine.terms.sessions import next_session
 from trdrbot.engine.terms.text import one_line
 from trdrbot.engine.trading.closing import hold_thesis
@@ -125,7 +126,7 @@ class Tracker:
         routine = not intent.ticket and price == round(price, 2)
         meant = (-price, price / 100) if routine else (-price, price / 100, price * 100)
         misreported = abs(limit) >= 0.2 and any(limit - abs(limit) / 2 <= each <= highest for each in meant)
-        if -1e6 < price <= highest and not misreported:
+        if -MAX_PRICE < price <= highest and not misreported:
             return price
         self._ledger.alert(
             f"price/{intent.position}",

@@ -11,6 +11,7 @@ from trdrbot.engine.broker.port import BrokerError, OrderRejected
 from trdrbot.engine.terms.contracts import MAX_LEGS, TICKER, Contract, contract_of
 from trdrbot.engine.terms.increments import limit_on_tick
 from trdrbot.engine.terms.orders import BrokerOrder, OrderLeg, OrderRequest, OrderState
+from trdrbot.engine.terms.prices import MAX_PRICE
 from trdrbot.engine.terms.text import one_line
 
 # Across two wide markets, being rid of a worthless spread can cost a few cents.
@@ -30,7 +31,7 @@ def order_call(request: OrderRequest, penny: bool) -> tuple[str, dict[str, Any]]
     """The tool and its arguments. `penny` says that a single option is in the penny programme."""
     if not 1 <= len(request.legs) <= MAX_LEGS:
         raise OrderRejected(f"an order has one to {MAX_LEGS} legs, not {len(request.legs)}")
-    if not abs(request.limit) < 1e6:
+    if not abs(request.limit) < MAX_PRICE:
         raise OrderRejected(f"{request.limit} is not a price")
     ratios = [leg.ratio for leg in request.legs]
     if 0 in ratios or math.gcd(*ratios) != 1:
