@@ -16,6 +16,7 @@ from trdrbot.commands.options import backtest as options
 from trdrbot.commands.options import desk, vendor
 from trdrbot.commands.progress import progress
 from trdrbot.commands.wording import table, usd
+from trdrbot.engine.feeds.vendor.hints import Hints
 from trdrbot.engine.terms.figures import figure
 from trdrbot.engine.terms.text import one_line
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from trdrbot.wiring.result import Result
 
 
+@vendor.takes_hints
 def backtest(
     paths: options.Paths = None,
     days: options.Days = None,
@@ -33,15 +35,11 @@ def backtest(
     data: options.MorePaths = None,
     bars: vendor.BarFiles = None,
     headlines: vendor.HeadlineFiles = None,
-    column: vendor.Columns = None,
-    spot: vendor.SpotPrice = None,
-    date: vendor.QuoteDate = None,
-    underlying: vendor.Underlying = None,
-    day_first: vendor.DayFirst = None,
     as_json: AsJson = False,
+    *,
+    hints: Hints,
 ) -> None:
     """Run the engine at full speed. Run again after a crash or Ctrl-C, it resumes."""
-    hints = vendor.hints_from(column, spot, date, underlying, day_first)
     files = ((paths or []) + (data or []), bars, headlines)
     result = _run(options.recipe_from(files, hints, seed, edge, days, cash))
     if as_json:

@@ -11,6 +11,7 @@ import typer
 
 from trdrbot.commands.common import BrokerName
 from trdrbot.commands.options import desk, vendor
+from trdrbot.engine.feeds.vendor.hints import Hints
 from trdrbot.engine.terms.refusal import BadInput
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 LEAVE_S = 60.0
 
 
+@vendor.takes_hints
 def console(
     context: typer.Context,
     broker: desk.Broker = BrokerName.practice,
@@ -31,14 +33,10 @@ def console(
     no_mouse: Annotated[bool, typer.Option("--no-mouse", help="Leave the mouse to the terminal.")] = False,
     bars: vendor.BarFiles = None,
     headlines: vendor.HeadlineFiles = None,
-    column: vendor.Columns = None,
-    spot: vendor.SpotPrice = None,
-    date: vendor.QuoteDate = None,
-    underlying: vendor.Underlying = None,
-    day_first: vendor.DayFirst = None,
+    *,
+    hints: Hints,
 ) -> None:
     """An options-trading agent that can tell being right from being lucky. With no command, the console."""
-    hints = vendor.hints_from(column, spot, date, underlying, day_first)
     if command := context.invoked_subcommand:
         # Ignoring `--broker paper` here would send the command to another desk.
         if broker != BrokerName.practice or data:

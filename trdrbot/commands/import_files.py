@@ -8,20 +8,19 @@ import typer
 
 from trdrbot.commands.common import AsJson, print_json, show
 from trdrbot.commands.options import vendor
+from trdrbot.engine.feeds.vendor.hints import Hints
 from trdrbot.engine.terms.text import one_line
 
 if TYPE_CHECKING:
     from trdrbot.engine.feeds.vendor.summary import Summary
 
 
+@vendor.takes_hints
 def import_files(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Chain files, or folders of them.")],
-    columns: vendor.Columns = None,
-    spot: vendor.SpotPrice = None,
-    date: vendor.QuoteDate = None,
-    underlying: vendor.Underlying = None,
-    day_first: vendor.DayFirst = None,
     as_json: AsJson = False,
+    *,
+    hints: Hints,
 ) -> None:
     """Check and summarise vendor files. Nothing is copied: other commands read them where they lie."""
     from msgspec.structs import asdict
@@ -29,7 +28,6 @@ def import_files(
     from trdrbot.engine.feeds.vendor.reader import read_tape
     from trdrbot.engine.feeds.vendor.summary import summarise
 
-    hints = vendor.hints_from(columns, spot, date, underlying, day_first)
     incomplete: list[str] = []
     summary = summarise(read_tape(paths, hints, incomplete))
     if as_json:

@@ -2,8 +2,10 @@
 
 from trdrbot.commands.common import BrokerName
 from trdrbot.commands.options import desk, vendor
+from trdrbot.engine.feeds.vendor.hints import Hints
 
 
+@vendor.takes_hints
 def run(
     broker: desk.Broker = BrokerName.practice,
     data: desk.Data = None,
@@ -12,17 +14,13 @@ def run(
     speed: desk.Speed = None,
     bars: vendor.BarFiles = None,
     headlines: vendor.HeadlineFiles = None,
-    column: vendor.Columns = None,
-    spot: vendor.SpotPrice = None,
-    date: vendor.QuoteDate = None,
-    underlying: vendor.Underlying = None,
-    day_first: vendor.DayFirst = None,
+    *,
+    hints: Hints,
 ) -> None:
     """Run the engine with no screen, printing what it does. Ctrl-C or SIGTERM stops it."""
     from trdrbot.hosting.headless import run_service
     from trdrbot.hosting.setup import load_setup
 
-    hints = vendor.hints_from(column, spot, date, underlying, day_first)
     plan = desk.plan_from(broker, (data, bars, headlines), hints, seed, edge, speed)
     setup = load_setup(plan)
     if plan.venue == "live":

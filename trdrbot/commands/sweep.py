@@ -12,6 +12,7 @@ from trdrbot.commands.options import backtest as options
 from trdrbot.commands.options import vendor
 from trdrbot.commands.progress import progress
 from trdrbot.commands.wording import table
+from trdrbot.engine.feeds.vendor.hints import Hints
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.terms.text import one_line
 
@@ -30,6 +31,7 @@ _ROWS = {
 }
 
 
+@vendor.takes_hints
 def sweep(
     paths: options.Paths = None,
     seeds: Annotated[int, typer.Option(min=1, help="Seeds for each mix of settings.")] = 10,
@@ -51,12 +53,9 @@ def sweep(
     data: options.MorePaths = None,
     bars: vendor.BarFiles = None,
     headlines: vendor.HeadlineFiles = None,
-    column: vendor.Columns = None,
-    spot: vendor.SpotPrice = None,
-    date: vendor.QuoteDate = None,
-    underlying: vendor.Underlying = None,
-    day_first: vendor.DayFirst = None,
     as_json: AsJson = False,
+    *,
+    hints: Hints,
 ) -> None:
     """Backtest the house analyst over many seeds and settings, and show how the results spread."""
     from trdrbot.settings import load_settings
@@ -66,7 +65,6 @@ def sweep(
 
     if dask and jobs:
         raise BadInput("--jobs counts local processes, so leave it out with --dask")
-    hints = vendor.hints_from(column, spot, date, underlying, day_first)
     files = ((paths or []) + (data or []), bars, headlines)
     edges: list[float | None] = [*dict.fromkeys(edge)] if edge else [None]
     recipes = [options.recipe_from(files, hints, seed, each, days, cash) for each in edges]

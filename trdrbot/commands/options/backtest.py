@@ -7,10 +7,10 @@ import typer
 
 from trdrbot.commands.common import BrokerName
 from trdrbot.commands.options.desk import plan_from
+from trdrbot.engine.feeds.vendor.hints import Hints
 from trdrbot.engine.terms.refusal import BadInput
 
 if TYPE_CHECKING:
-    from trdrbot.engine.feeds.vendor.hints import Hints
     from trdrbot.wiring.plan import Recipe
 
 USUAL_DAYS = 20
@@ -28,7 +28,7 @@ Cash = Annotated[float, typer.Option(min=100, max=1e10, metavar="USD", help="The
 
 def recipe_from(
     files: tuple[list[Path], list[Path] | None, list[Path] | None],
-    hints: "Hints",
+    hints: Hints,
     seed: int | None,
     edge: float | None,
     days: int | None,

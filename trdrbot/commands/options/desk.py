@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trdrbot.commands.common import BrokerName
+from trdrbot.engine.feeds.vendor.hints import Hints
 from trdrbot.engine.terms.refusal import BadInput
 
 if TYPE_CHECKING:
-    from trdrbot.engine.feeds.vendor.hints import Hints
     from trdrbot.wiring.plan import Plan
 
 Broker = Annotated[BrokerName, typer.Option("--broker", help="Practice needs no keys. Live is real money.")]
@@ -29,7 +29,7 @@ Speed = Annotated[
 def plan_from(
     broker: BrokerName,
     files: tuple[list[Path] | None, list[Path] | None, list[Path] | None],
-    hints: "Hints",
+    hints: Hints,
     seed: int | None,
     edge: float | None,
     speed: float | None,
@@ -37,7 +37,6 @@ def plan_from(
     """`files` are the chains, the bars and the headlines."""
     from msgspec.structs import replace
 
-    from trdrbot.engine.feeds.vendor.hints import Hints
     from trdrbot.wiring.plan import Plan, Recipe, usual_path
 
     data, bars, headlines = (tuple(str(path.resolve()) for path in paths or ()) for paths in files)

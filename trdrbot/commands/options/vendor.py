@@ -1,16 +1,17 @@
 """Options of every command that reads vendor files."""
 
+import functools
+import inspect
 import math
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
+from trdrbot.engine.feeds.vendor.hints import Hints
 from trdrbot.engine.terms.refusal import BadInput
-
-if TYPE_CHECKING:
-    from trdrbot.engine.feeds.vendor.hints import Hints
 
 _PANEL = "Vendor files"
 
@@ -65,15 +66,14 @@ HeadlineFiles = Annotated[
 ]
 
 
-def hints_from(
-    columns: list[str] | None = None,
-    spot: float | None = None,
-    date: datetime | None = None,
-    underlying: str | None = None,
-    day_first: bool | None = None,
-) -> "Hints":
-    from trdrbot.engine.feeds.vendor.hints import Hints
-
+def _hints(
+    *,
+    columns: Columns = None,
+    spot: SpotPrice = None,
+    date: QuoteDate = None,
+    underlying: Underlying = None,
+    day_first: DayFirst = None,
+) -> Hints:
     pairs = []
     for column in columns or ():
         ours, _, theirs = (part.strip() for part in column.partition("="))
@@ -84,3 +84,16 @@ def hints_from(
         raise BadInput(f"--spot {spot}: a price must be above zero")
     day = date.date() if date else None
     return Hints(columns=tuple(pairs), spot=spot, date=day, underlying=underlying, day_first=day_first)
+
+
+def takes_hints(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer has no groups of options: this shows it those of `_hints` in place of the command's `hints`."""
+    options, signature = inspect.signature(_hints).parameters, inspect.signature(command)
+
+    @functools.wraps(command)
+    def with_options(**given: Any) -> None:
+        command(hints=_hints(**{name: given.pop(name) for name in options}), **given)
+
+    others = [each for each in signature.parameters.values() if each.name != "hints"]
+    vars(with_options)["__signature__"] = signature.replace(parameters=[*others, *options.values()])
+    return with_options

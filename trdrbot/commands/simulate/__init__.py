@@ -8,6 +8,7 @@ import typer
 
 from trdrbot.commands.common import AsJson, BrokerName, print_json, show
 from trdrbot.commands.options import vendor
+from trdrbot.engine.feeds.vendor.hints import Hints
 from trdrbot.engine.terms.refusal import BadInput
 
 MAX_PROPOSALS = 50
@@ -21,6 +22,7 @@ def _day(help_text: str) -> Any:
     return typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help=help_text, show_default=False)
 
 
+@vendor.takes_hints
 def simulate(
     source: Annotated[
         str, typer.Argument(metavar="CHAIN", help="A chain file, a folder of them, or a ticker.")
@@ -50,12 +52,9 @@ def simulate(
     fee: Annotated[float, typer.Option(help="Dollars a contract, each way.")] = 0.05,
     broker: Annotated[BrokerName, typer.Option(help="Whose chain, for a ticker.")] = BrokerName.practice,
     bars: vendor.BarFiles = None,
-    columns: vendor.Columns = None,
-    spot: vendor.SpotPrice = None,
-    quote_date: vendor.QuoteDate = None,
-    underlying: vendor.Underlying = None,
-    day_first: vendor.DayFirst = None,
     as_json: AsJson = False,
+    *,
+    hints: Hints,
 ) -> None:
     """Price and size a view on a chain. Nothing is stored or sent."""
     from trdrbot.commands.simulate import inputs
@@ -81,7 +80,6 @@ def simulate(
             raise BadInput("--on picks a day of a file; a broker has only today's chain")
         chain, history = inputs.from_broker(broker, source.upper(), wanted)
     else:
-        hints = vendor.hints_from(columns, spot, quote_date, underlying, day_first)
         chain, history = inputs.from_file(Path(source), wanted, on.date() if on else None, hints, bars)
     proposals = [parse_legs(text, chain.expiry) for text in legs or ()]
     weighing = weigh(
