@@ -14,7 +14,7 @@ from trdrbot.engine.events.control import Ran
 from trdrbot.engine.events.ticks import Ticked
 from trdrbot.engine.health import assess
 from trdrbot.hosting import courier, log, standby
-from trdrbot.hosting.alerts import Alerts
+from trdrbot.hosting.alerts import KEEP_S, Alerts, notify
 from trdrbot.hosting.setup import Setup
 from trdrbot.settings import AlertSettings, Settings, load_keys
 from trdrbot.wiring.plan import Plan
@@ -97,9 +97,55 @@ async def test_a_failing_notifier_shows_in_health_until_it_works(tmp_path):
         await watch_until(alerts, lambda: state_of("notifier", desk.book) == "ok")
 
 
+async def test_what_fails_is_sent_again_unasked_and_only_where_it_failed(tmp_path, monkeypatch):
+    monkeypatch.setattr(courier, "RETRY_S", 0.01)
+    with (
+        Loopback(lambda _: Raw(status=500) if len(patchy.requests) < 3 else {}) as patchy,
+        Loopback(lambda _: {}) as steady,
+    ):
+        urls = [each.url.replace("http", "json") for each in (patchy, steady)]
+        async with rig(tmp_path) as desk:
+            alerts = Alerts(desk.ledger, AlertSettings(urls=urls))
+            alerts.say("filled")
+            until(lambda: len(patchy.requests) >= 3 and steady.requests, "the third try")
+            await alerts.close()
+    assert (told(patchy), told(steady)) == (["filled"] * 3, ["filled"])
+
+
+@pytest.mark.parametrize(("later_s", "last"), [(KEEP_S - 1, ["old", "new"]), (KEEP_S, ["new"])])
+async def test_a_message_is_kept_in_order_until_it_is_too_old(tmp_path, monkeypatch, later_s, last):
+    monkeypatch.setattr(courier, "RETRY_S", None)
+    monkeypatch.setattr(courier, "monotonic", lambda: 0)
+    async with alerting(tmp_path, lambda _: Raw(status=500)) as (_, alerts, phone):
+        alerts.say("old")
+        until(lambda: phone.requests, "the first try")
+        monkeypatch.setattr(courier, "monotonic", lambda: later_s)
+        alerts.say("new")
+        until(lambda: phone.requests[1:], "the second try")
+        await alerts.close()
+    assert phone.requests[1].body["message"].splitlines() == last
+
+
+def test_a_backlog_too_long_for_the_service_goes_in_parts():
+    texts = [f"{number:0299}" for number in range(courier.MAX_WAITING)]
+    with Loopback(lambda _: {}) as phone:
+        notify(AlertSettings(urls=[phone.url.replace("http", "json")]).urls, "trdrbot", texts)
+    assert len(phone.requests) > 1 and told(phone) == texts
+
+
+async def test_a_url_that_failed_and_was_removed_leaves_health_well(tmp_path):
+    async with rig(tmp_path) as desk:
+        for name in ("notifier", "notifier 2", "heartbeat") * 3:
+            desk.ledger.record(Ran(name, 1, error="down"))
+            desk.ledger.alert(name, "down")
+        await Alerts(desk.ledger, AlertSettings(heartbeat_url="http://127.0.0.1:9/")).close()
+        states = [state_of(name, desk.book) for name in ("notifier", "notifier 2", "heartbeat")]
+    assert states == ["quiet", "quiet", "FAILED"]
+
+
 async def test_a_hung_notifier_delays_nothing_and_its_queue_is_bounded(tmp_path):
     released = threading.Event()
-    async with alerting(tmp_path, lambda _: {"late": released.wait()}) as (desk, alerts, phone):
+    async with alerting(tmp_path, lambda _: {"late": released.wait()}, "?rto=600") as (desk, alerts, phone):
         alerts.say("first")
         await watch_until(alerts, lambda: phone.requests)
         for number in range(3 * courier.MAX_WAITING):

@@ -1,5 +1,6 @@
 """Tell the operator what matters through apprise, and tell an outside monitor that ticks are succeeding."""
 
+import asyncio
 import logging
 from collections.abc import Sequence
 from functools import partial
@@ -8,9 +9,10 @@ from typing import TYPE_CHECKING
 from pydantic import SecretStr
 
 from trdrbot.engine.book.state import Line
+from trdrbot.engine.events.control import Ran
 from trdrbot.engine.health import BAD, assess
 from trdrbot.engine.ledger import Ledger
-from trdrbot.engine.terms.sessions import exchange_time
+from trdrbot.engine.terms.sessions import HOUR_S, exchange_time
 from trdrbot.engine.terms.text import one_line
 from trdrbot.hosting.courier import Courier, Undelivered
 from trdrbot.settings import AlertSettings
@@ -20,22 +22,25 @@ if TYPE_CHECKING:
 
 TOPICS = frozenset({"fill", "exit", "reconcile", "halt", "alert", "day", "engine"})
 PING_S = 10.0
+# Long enough for a network to come back. A message that its service will never take holds up the rest as long.
+KEEP_S = HOUR_S
 
 
 class Alerts:
     def __init__(self, ledger: Ledger, settings: AlertSettings) -> None:
         self._ledger = ledger
-        self._notifier = self._heartbeat = None
-        if settings.urls:
-            title = f"trdrbot {ledger.book.venue}"
-            self._notifier = Courier("notifier", ledger, partial(notify, settings.urls, title))
+        title, url = f"trdrbot {ledger.book.venue}", settings.heartbeat_url
+        # One each, so that a service which is down neither delays the others nor has them told twice.
+        self._notifiers = [
+            Courier(f"notifier {n}" if n > 1 else "notifier", ledger, partial(_tell, n, each, title), KEEP_S)
+            for n, each in enumerate(settings.urls, 1)
+        ]
+        # It keeps nothing: a late ping would vouch for a tick that may have been the last.
+        self._heartbeat = Courier("heartbeat", ledger, lambda _: ping(url)) if url else None
+        self._couriers = [courier for courier in (*self._notifiers, self._heartbeat) if courier]
+        self._forgive_removed()
+        if self._notifiers:
             ledger.listeners.append(self._hear)
-        if url := settings.heartbeat_url:
-            self._heartbeat = Courier("heartbeat", ledger, lambda _: ping(url))
-        for name, courier in (("notifier", self._notifier), ("heartbeat", self._heartbeat)):
-            if not courier:
-                ledger.alert(name, None)
-        self._couriers = [courier for courier in (self._notifier, self._heartbeat) if courier]
         self._pinged_tick = ledger.book.ticks
         # What was already bad is not news, however often a console comes and goes.
         self._bad = self._bad_health()
@@ -43,8 +48,8 @@ class Alerts:
         self._tickets = set(ledger.book.tickets)
 
     def say(self, text: str) -> None:
-        if self._notifier:
-            self._notifier.send(one_line(text))
+        for notifier in self._notifiers:
+            notifier.send(one_line(text))
 
     def watch(self) -> None:
         book = self._ledger.book
@@ -54,13 +59,20 @@ class Alerts:
             self._pinged_tick = book.ticks
             if not book.doubt and not book.alerts.keys() & {"tick", "executor", "journal"}:
                 self._heartbeat.send("")
-        if self._notifier:
+        if self._notifiers:
             self._tell_health()
             self._tell_tickets()
 
     async def close(self) -> None:
-        for courier in self._couriers:
-            await courier.close()
+        await asyncio.gather(*(courier.close() for courier in self._couriers))
+
+    def _forgive_removed(self) -> None:
+        """A URL that has left the settings will never succeed, and so would stay FAILED for good."""
+        ledger, kept = self._ledger, [courier.name for courier in self._couriers]
+        for name, pulse in ledger.book.pulses.items():
+            if name.startswith(("notifier", "heartbeat")) and name not in kept and pulse.offered:
+                ledger.record(Ran(name))
+                ledger.alert(name, None)
 
     def _hear(self, line: Line) -> None:
         if line.topic in TOPICS:
@@ -115,18 +127,26 @@ def receiver(url: SecretStr) -> "NotifyBase | None":
 
 
 def notify(urls: Sequence[SecretStr], title: str, texts: list[str]) -> None:
-    import apprise
-
     faults = []
     for number, url in enumerate(urls, 1):
-        if (found := receiver(url)) is None:
-            faults.append(f"alert URL {number} is not one that apprise knows")
-        elif not apprise.Apprise(found).notify(
-            "\n".join(texts), title, body_format=apprise.NotifyFormat.TEXT
-        ):
-            faults.append(f"alert URL {number} did not take the message")
+        try:
+            _tell(number, url, title, texts)
+        except Undelivered as fault:
+            faults.append(str(fault))
     if faults:
         raise Undelivered("; ".join(faults))
+
+
+def _tell(number: int, url: SecretStr, title: str, texts: list[str]) -> None:
+    import apprise
+
+    if (found := receiver(url)) is None:
+        raise Undelivered(f"alert URL {number} is not one that apprise knows")
+    # A backlog can pass a service's limit on length, and would then be cut short or refused every time.
+    if found.overflow_mode == apprise.OverflowMode.UPSTREAM:
+        found.overflow_mode = apprise.OverflowMode.SPLIT
+    if not apprise.Apprise(found).notify("\n".join(texts), title, body_format=apprise.NotifyFormat.TEXT):
+        raise Undelivered(f"alert URL {number} did not take the message")
 
 
 def ping(url: SecretStr) -> None:

@@ -1,15 +1,18 @@
-"""Send messages from a thread with a bounded queue, so that a slow receiver delays nothing."""
+"""Send messages from a thread with a bounded queue, so that a slow or absent receiver delays nothing."""
 
 import asyncio
 import queue
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from time import monotonic
 
 from trdrbot.engine.events.control import Ran
 from trdrbot.engine.ledger import Ledger
 
 MAX_WAITING = 200
 LAST_CALL_S = 3.0
+RETRY_S = 20.0
 
 
 class Undelivered(Exception):
@@ -17,10 +20,16 @@ class Undelivered(Exception):
 
 
 class Courier:
-    """`deliver` gets all that has queued up since its last call. How it went shows in health under `name`."""
+    """`deliver` gets all that is still owed, oldest first. How it went shows in health under `name`.
 
-    def __init__(self, name: str, ledger: Ledger, deliver: Callable[[list[str]], None]) -> None:
-        self._name, self._ledger, self._deliver = name, ledger, deliver
+    A message that fails is tried again until it is `keep_s` old.
+    """
+
+    def __init__(
+        self, name: str, ledger: Ledger, deliver: Callable[[list[str]], None], keep_s: float = 0.0
+    ) -> None:
+        self.name = name
+        self._ledger, self._deliver, self._keep_s = ledger, deliver, keep_s
         self._waiting: queue.SimpleQueue[str | None] = queue.SimpleQueue()
         self._outcomes: queue.SimpleQueue[Ran] = queue.SimpleQueue()
         self._dropped = 0
@@ -37,31 +46,44 @@ class Courier:
         """On the engine's thread, which alone may write."""
         if self._dropped:
             self._outcomes.put(
-                Ran(self._name, self._dropped, error="it is too slow, so messages were dropped")
+                Ran(self.name, self._dropped, error="it is too slow, so messages were dropped")
             )
             self._dropped = 0
         while not self._outcomes.empty():
             self._ledger.record(ran := self._outcomes.get())
-            self._ledger.alert(self._name, ran.error and f"the {self._name} failed: {ran.error}")
+            self._ledger.alert(self.name, ran.error and f"the {self.name} failed: {ran.error}")
 
     async def close(self) -> None:
+        """What is still owed gets one last try."""
         self._waiting.put(None)
         await asyncio.to_thread(self._thread.join, LAST_CALL_S)
 
     def _work(self) -> None:
-        batch: list[str | None] = []
-        while None not in batch:
-            batch = [self._waiting.get()]
-            while not self._waiting.empty():
-                batch.append(self._waiting.get())
-            if texts := [text for text in batch if text is not None]:
-                self._outcomes.put(self._attempt(texts))
+        owed: list[tuple[float, str]] = []
+        arrived: list[str | None] = []
+        while None not in arrived:
+            arrived = self._collect(RETRY_S if owed else None)
+            now = monotonic()
+            owed = [(until, text) for until, text in owed if now < until]
+            owed += [(now + self._keep_s, text) for text in arrived if text is not None]
+            if owed := owed[-MAX_WAITING:]:
+                ran = self._attempt([text for _, text in owed])
+                self._outcomes.put(ran)
+                owed = owed if ran.error else []
+
+    def _collect(self, wait_s: float | None) -> list[str | None]:
+        arrived = []
+        with suppress(queue.Empty):
+            arrived.append(self._waiting.get(timeout=wait_s))
+            while True:
+                arrived.append(self._waiting.get_nowait())
+        return arrived
 
     def _attempt(self, texts: list[str]) -> Ran:
         try:
             self._deliver(texts)
         except Undelivered as error:
-            return Ran(self._name, len(texts), error=str(error))
+            return Ran(self.name, len(texts), error=str(error))
         except Exception as error:  # a library's message may quote the URL, and so its token
-            return Ran(self._name, len(texts), error=type(error).__name__)
-        return Ran(self._name, len(texts), len(texts))
+            return Ran(self.name, len(texts), error=type(error).__name__)
+        return Ran(self.name, len(texts), len(texts))
