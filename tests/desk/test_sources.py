@@ -25,8 +25,11 @@ from trdrbot.engine.desk.briefs import Figures, Stock
 from trdrbot.engine.desk.desk import Desk
 from trdrbot.engine.desk.settings import DeskSettings
 from trdrbot.engine.desk.sources import gauntlet
+from trdrbot.engine.events.control import Ran
 from trdrbot.engine.events.desk import Consulted
 from trdrbot.engine.feeds.fundamentals import Fundamentals
+from trdrbot.engine.feeds.settings import FeedSettings
+from trdrbot.engine.health import BAD, assess
 from trdrbot.engine.terms.market import Bar
 from trdrbot.engine.terms.sessions import DAY_S, HOUR_S, moment
 from trdrbot.settings import Settings
@@ -195,6 +198,22 @@ async def test_outside_feeds_reach_the_briefs_and_one_that_is_down_stops_nothing
         assert fact in briefs["discovery"]
     assert ("JUNQ", "stocktwits") in [(x.underlying, x.nominated_by) for x in desk.book.desk.funnel.screened]
     assert desk.book.pulses["feed/kalshi"].error and not desk.book.pulses["source/research"].error
+
+
+async def test_what_broke_and_was_switched_off_is_no_longer_flagged(tmp_path):
+    def flagged(book):
+        return {each.name for each in assess(book, book.at) if each.state in BAD}
+
+    broken = {"feed/kalshi", "feed/polymarket", "feed/wiki", "feed/news", "prompt cache"}
+    async with rig(tmp_path) as desk:
+        for name in [*broken] * 5:
+            desk.ledger.record(Ran(name, 1, error="" if name == "prompt cache" else "down"))
+        await desk.ledger.commit()
+    assert flagged(desk.book) == broken
+    # Nothing is run, so the feed that is left on is never asked.
+    settings = Settings(desk=DeskSettings(models="rules"), feeds=FeedSettings(kalshi=False))
+    async with rig(tmp_path, exchange=desk.exchange, settings=settings, venue="paper") as desk:
+        assert flagged(desk.book) == {"feed/polymarket", "feed/news"}
 
 
 async def test_a_broker_that_cannot_be_read_fails_the_source_and_nothing_else(desk):

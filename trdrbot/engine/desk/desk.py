@@ -18,6 +18,7 @@ from trdrbot.engine.desk.seats import Seats, model_clients
 from trdrbot.engine.desk.settings import DeskSettings
 from trdrbot.engine.desk.sources.turns import SOURCES, take_turn
 from trdrbot.engine.desk.wakes import CYCLE_S, Owner, next_cycle, next_morning, owner_of
+from trdrbot.engine.events.control import Ran
 from trdrbot.engine.events.desk import CycleEnded, PriceAlertsSet, TurnTaken, Woken
 from trdrbot.engine.feeds.outside import Feeds
 from trdrbot.engine.ledger import Ledger
@@ -29,6 +30,7 @@ from trdrbot.engine.trading.floor import Floor
 
 # Opening quotes are too wide to judge a position by.
 KEEPER_AFTER_OPEN_S = 30 * MINUTE_S
+OPTIONAL_FEEDS = ("polymarket", "kalshi", "edgar", "stocktwits", "wikipedia")
 
 
 class Desk:
@@ -62,6 +64,12 @@ class Desk:
         )
         self._ledger = ledger
         self._floor = floor
+        # What has been switched off will never run again, and so would stay FAILED or EMPTY for good.
+        parts = {"prompt cache": clients, "feed/wiki": settings.wiki}
+        parts |= {f"feed/{name}": feeds and getattr(feeds, name) for name in OPTIONAL_FEEDS}
+        for name, pulse in ledger.book.pulses.items():
+            if pulse.offered and not parts.get(name, True):
+                ledger.record(Ran(name))
 
     @property
     def watched(self) -> Collection[str]:
