@@ -4,10 +4,10 @@ import os
 import sys
 from importlib import import_module
 
-import typer
-
-from trdrbot.engine.terms.refusal import BadInput
-from trdrbot.engine.terms.text import one_line
+# Nothing slow is imported up here, where Ctrl-C would print a traceback: not even `typing`.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import typer
 
 # Under each heading of --help: a command, its module in `commands`, and its summary.
 SECTIONS = {
@@ -54,8 +54,10 @@ COMMANDS = {
 EPILOG = "`trdrbot COMMAND --help` has a command's options. `trdrbot --version` prints the version."
 
 
-def build(arguments: list[str]) -> typer.Typer:
+def build(arguments: list[str]) -> "typer.Typer":
     """Only the command that was asked for is loaded, which is most of a quick command's time."""
+    import typer
+
     from trdrbot.commands.help import Command, Group
 
     app = typer.Typer(
@@ -84,7 +86,20 @@ def main() -> None:
     # The engine's matrices are tiny: a pool of BLAS threads only slows the start and burns the CPU.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        if (arguments := sys.argv[1:]) == ["--version"]:
+        status = _run(sys.argv[1:])
+    except KeyboardInterrupt:
+        status = 130
+    sys.exit(status)
+
+
+def _run(arguments: list[str]) -> int | None:
+    import typer
+
+    from trdrbot.engine.terms.refusal import BadInput
+
+    status: int | None
+    try:
+        if arguments == ["--version"]:
             from importlib.metadata import version
 
             print(f"trdrbot {version('trdrbot')}")
@@ -98,7 +113,7 @@ def main() -> None:
         status = _complain(error, 2)
     except typer.TyperException as error:
         status = _complain(error.format_message(), 2)
-    except (typer.Abort, KeyboardInterrupt):
+    except typer.Abort:
         status = 130
     except BrokenPipeError:
         # Python flushes again on its way out, and would complain.
@@ -112,13 +127,15 @@ def main() -> None:
         from trdrbot.engine.ledger import JournalError
 
         if str(error) == "Query interrupted":  # what DuckDB makes of Ctrl-C
-            sys.exit(130)
+            return 130
         if not isinstance(error, BrokerError | JournalError):
             raise
         status = _complain(error, 1)
-    sys.exit(status)
+    return status
 
 
 def _complain(message: object, status: int) -> int:
+    from trdrbot.engine.terms.text import one_line
+
     print(f"trdrbot: {one_line(str(message), 1000)}", file=sys.stderr)
     return status

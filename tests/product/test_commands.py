@@ -92,6 +92,26 @@ def test_quick_commands_load_nothing_slow(journal, command):
     assert not loaded & {"numpy", "scipy", "textual", "anthropic", "mcp", "duckdb"}
 
 
+def test_ctrl_c_is_quiet_from_the_first_import():
+    interrupted = (
+        "import sys; from importlib import import_module\n"
+        "def ctrl_c(event, details):\n"
+        "    if event == 'import' and details[0] not in ('trdrbot', 'trdrbot.cli'): raise KeyboardInterrupt\n"
+        "sys.addaudithook(ctrl_c); from trdrbot.cli import main; main()"
+    )
+    done = subprocess.run([sys.executable, "-c", interrupted, "health"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, "")
+
+
+@pytest.mark.parametrize("option", [["--edge", 0], ["--broker", "practice"], ["--day-first"]], ids=str)
+def test_an_option_before_its_command_is_never_ignored(trdrbot, option):
+    assert "after the command" in trdrbot.refusal(*option, "backtest")
+
+
+def test_a_vendor_option_is_not_ignored_on_a_brokers_chain(trdrbot):
+    assert "need a file" in trdrbot.refusal("simulate", "BRDX", "--above", 490, "--prob", 0.6, "--spot", 500)
+
+
 def test_one_session_has_no_buy_and_hold_return(trdrbot):
     trdrbot.json("backtest", "--days", 1)
     assert trdrbot.json("scorecard")["returns"]["buy_and_hold"] is None

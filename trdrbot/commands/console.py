@@ -38,10 +38,8 @@ def console(
 ) -> None:
     """An options-trading agent that can tell being right from being lucky. With no command, the console."""
     if command := context.invoked_subcommand:
-        # Ignoring `--broker paper` here would send the command to another desk.
-        if broker != BrokerName.practice or data:
-            raise BadInput(f"put the options after the command: trdrbot {command} --broker {broker}")
-        return
+        # These are the console's options. Ignoring one would give the command another desk or market.
+        raise BadInput(f"put the options after the command: trdrbot {command} [OPTIONS]")
     _open(desk.plan_from(broker, (data, bars, headlines), hints, seed, edge, speed), mouse=not no_mouse)
 
 

@@ -78,6 +78,8 @@ def simulate(
     if inputs.is_ticker(source):
         if on:
             raise BadInput("--on picks a day of a file; a broker has only today's chain")
+        if bars or hints != Hints():
+            raise BadInput(f"the options for vendor files need a file, and there is none named {source}")
         chain, history = inputs.from_broker(broker, source.upper(), wanted)
     else:
         chain, history = inputs.from_file(Path(source), wanted, on.date() if on else None, hints, bars)
