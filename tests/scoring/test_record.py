@@ -127,6 +127,23 @@ def test_the_ceiling_scales_open_bets_too():
     assert sum(record.evidence.cash) == pytest.approx(CEILING)
 
 
+def test_after_the_ceiling_a_win_pays_less_until_the_winnings_are_gone():
+    def gain(record):
+        before = record.evidence.value
+        return scored([True], record).evidence.value / before - 1
+
+    def all_in_the_boldest(record, dollars):
+        record.evidence.cash = [dollars, 0.0, 0.0]
+        return record
+
+    # Kelly is 0.4. A quarter of the way from 50% to 70% is 55%.
+    assert gain(all_in_the_boldest(Record(), 10.0)) == pytest.approx(0.4)
+    record = all_in_the_boldest(proven(), 10.0)
+    assert gain(record) == pytest.approx(0.4 * (1 / 0.55 - 1))
+    assert scored([False] * 6, record).evidence.value < 1
+    assert gain(record) == pytest.approx(0.4)
+
+
 def test_trust_is_personal_and_fades():
     record = scored([True, False] * 100, p=0.9, author="loud")
     scored([True] * 140 + [False] * 60, record, author="sound")

@@ -40,8 +40,11 @@ def test_skill_does(found):
     assert seventy.trust > 0.85
 
 
-def test_lost_skill_loses_the_top_tier(found):
-    assert agent(found, "true 70%, then a coin").policies[0].days_to_leave <= 60
+def test_lost_skill_loses_the_top_tier_for_good(found):
+    ours = agent(found, "true 70%, then a coin").policies[0]
+    assert ours.days_to_leave <= 60
+    assert ours.mature_at_end.value <= (0.05 if found.runs >= 1000 else 0.15)
+    assert agent(found, "true 60%").policies[0].mature_at_end.value >= 0.8
 
 
 def test_the_other_policies_promote_a_coin_and_pay_for_it(found):

@@ -54,7 +54,10 @@ def _show(found: "Findings") -> None:
                 )
             )
             if policy.days_to_leave is not None:
-                leaving.append(f"{policy.days_to_leave:.0f} days under {policy.policy}")
+                leaving.append(
+                    f"Under {policy.policy}, an agent whose skill ends loses mature in a median of "
+                    f"{policy.days_to_leave:.0f} days, and {policy.mature_at_end.value:.1%} end the run there."
+                )
     show(
         f"Over 20 trades a true 60% agent beats a coin only {found.beats_coin:.0%} of the time.",
         f"{found.runs:,} runs an agent of {found.days:,} days, three theses a day, a quarter traded.\n",
@@ -64,5 +67,4 @@ def _show(found: "Findings") -> None:
     )
     rare = share(round(found.runs / 20), found.runs)
     show(f"With this many runs, a share of {rare.value:.0%} could be {rare.low:.1%} to {rare.high:.1%}.")
-    if leaving:
-        show(f"Once skill ends, mature is lost in a median of {', '.join(leaving)}.")
+    show(*leaving)

@@ -25,6 +25,7 @@ class Fate(NamedTuple):
     days_to_scale: float
     days_to_mature: float
     days_to_leave: float | None
+    ends_mature: bool
     growth: float
     drawdown: float
 
@@ -78,6 +79,7 @@ def _fate(policy: Ours, skill_ends: int | None) -> Fate:
         _first(rungs >= _SCALE),
         _first(rungs >= _MATURE),
         _first(rungs[skill_ends:] < _MATURE) if leaves else None,
+        policy.rungs[-1] == _MATURE,
         policy.equity / EQUITY_USD - 1,
         policy.worst_drawdown,
     )

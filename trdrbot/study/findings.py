@@ -18,14 +18,15 @@ _RUNS_A_TASK = 20
 
 
 class PolicyFinding(Struct, frozen=True):
-    """`scale` and `mature` are the shares of runs that ever earned the tier. The rest are medians.
+    """`scale` and `mature` are the shares of runs that ever earned the tier.
 
-    A number of days is None when over half the runs never got there.
+    Days, growth and drawdown are medians. A number of days is None when over half the runs never got there.
     """
 
     policy: str
     scale: Estimate
     mature: Estimate
+    mature_at_end: Estimate
     days_to_mature: float | None
     days_to_leave: float | None
     growth: float
@@ -90,6 +91,7 @@ def _sum_up(policy: str, fates: Sequence[Fate]) -> PolicyFinding:
         policy,
         share(sum(fate.days_to_scale < math.inf for fate in fates), len(fates)),
         share(sum(fate.days_to_mature < math.inf for fate in fates), len(fates)),
+        share(sum(fate.ends_mature for fate in fates), len(fates)),
         _median_days([fate.days_to_mature for fate in fates]),
         _median_days([fate.days_to_leave for fate in fates if fate.days_to_leave is not None]),
         median(fate.growth for fate in fates),

@@ -65,7 +65,7 @@ class Record(Struct):
         """Does nothing for a forecast that is already settled."""
         if id in self.open:
             forecast, bet = self.open.pop(id)
-            self.evidence.settle(bet, 1 / forecast.q if held else 0.0)
+            self.evidence.settle(bet, self.evidence.payout(forecast.p, forecast.q) if held else 0.0)
             self.calibration.observe(forecast.p, held)
             self._credit(forecast, held, at)
         elif id in self.restated:
