@@ -14,6 +14,7 @@ from trdrbot.engine.terms.sessions import day_of, moment
 from trdrbot.screens.link import Link
 from trdrbot.store.journal import read_journal
 from trdrbot.store.writer import write_journal
+from trdrbot.widgets.notice import Notice
 
 
 def write(path, rows):
@@ -55,13 +56,21 @@ def book(_book):
 
 
 @pytest.fixture
-def console(journal, book, monkeypatch):
+def fades(monkeypatch):
+    """The answer to a key stays until a test calls its fade, however slow the machine."""
+    due = []
+    monkeypatch.setattr(Notice, "set_timer", lambda _, seconds, fade: due.append(fade))
+    return due
+
+
+@pytest.fixture
+def console(journal, book, fades, monkeypatch):
     """Open the console on the frozen journal, beside an engine that only notes what it is sent."""
     monkeypatch.delenv("NO_COLOR", raising=False)
     monkeypatch.setenv("COLORTERM", "truecolor")
 
     @asynccontextmanager
-    async def sit(size=(80, 24), *, book=book, journal=journal, engine=True):
+    async def sit(size=(80, 24), *, book=book, journal=journal, engine=True, ready=True):
         engine = StandIn(book) if engine is True else engine
         link = Link(journal, engine, book.venue)
         if not engine:
@@ -69,7 +78,7 @@ def console(journal, book, monkeypatch):
         app = Console(link, start_in_replay=not engine)
         async with app.run_test(size=size) as pilot:
             seat = Seat(pilot, engine)
-            await seat.until(lambda: link.scene.priced or not app.is_running or link.starting)
+            await seat.until(lambda: link.scene.priced or not ready)
             yield seat
         if app.crash:
             raise app.crash

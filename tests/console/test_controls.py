@@ -31,6 +31,15 @@ async def test_pause_halt_and_resume(console):
         assert seat.engine.sent[3:] == [commands.Resume()]
 
 
+async def test_an_answer_fades_without_taking_a_later_one_with_it(console, fades):
+    async with console() as seat:
+        await seat.press("R", "p")
+        for fade, stays in zip(fades, (True, False), strict=True):
+            fade()
+            await seat.settle()
+            assert ("Noted" in seat.text) == stays
+
+
 async def test_speed(console):
     async with console() as seat:
         await seat.press("+", "+", "-")

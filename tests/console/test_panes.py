@@ -11,10 +11,14 @@ from textual.geometry import Size
 from tests.console.seat import StandIn, happen, trouble
 from trdrbot.engine.book.state import Book
 from trdrbot.engine.events.control import Ran, Switched
+from trdrbot.engine.events.orders import IntentFormed
 from trdrbot.engine.events.positions import ExitFired
+from trdrbot.engine.terms.market import Quote
+from trdrbot.engine.terms.orders import OrderLeg
 from trdrbot.screens.layout import BAR_ROWS, heights
 from trdrbot.widgets.figures import terse
 from trdrbot.widgets.pane import roomy
+from trdrbot.widgets.positions import bid_and_ask, working
 from trdrbot.widgets.themes import DARK_INKS
 
 TITLES = ("1 Positions", "2 Inbox", "3 Candidates", "4 Sizing", "5 Health")
@@ -66,6 +70,22 @@ async def test_a_position_shows_its_thesis_greeks_path_and_exits(console, book):
         assert re.search(r"Δ [+-]\d.*Θ [+-]\d", seat.pane("detail"))
         assert re.search(r"wrong if .*\d% \d+\.\dσ", seat.text) and "locked" in seat.text
         assert re.search("[⠁-⣿]{3}", seat.text)
+        [quote] = position.mark.quotes
+        assert f"quoted {quote.bid:.2f}/{quote.ask:.2f}" in seat.text
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_spread_is_quoted_by_crossing_every_leg_whether_long_or_short(book, side):
+    position = next(iter(book.positions.values()))
+    position.legs = (OrderLeg("ACME270219C00050000", side), OrderLeg("ACME270219C00055000", -side))
+    position.mark = structs.replace(position.mark, quotes=[Quote(3.0, 3.2, 0), Quote(1.0, 1.1, 0)])
+    assert bid_and_ask(position) == "1.90/2.20"
+
+
+def test_an_order_to_close_one_leg_names_its_strike(book):
+    position = next(each for each in book.positions.values() if len(each.legs) == 1)
+    happen(book, IntentFormed(position.id, "tb", (OrderLeg(position.legs[0].symbol, -1),), 2))
+    assert f"close 2 × {position.name}," in working(book.intents["tb"]).text
 
 
 async def test_the_cursor_stays_on_its_position_when_the_order_changes(console, book):
@@ -201,7 +221,7 @@ async def test_a_terminal_that_is_too_small_says_so_until_it_grows(console):
 async def test_the_engines_progress_shows_and_keys_wait_for_it(console, book, tmp_path):
     engine = StandIn(book)
     engine.start = lambda: None
-    async with console(journal=tmp_path / "none.db", engine=engine) as seat:
+    async with console(journal=tmp_path / "none.db", engine=engine, ready=False) as seat:
         assert "STARTING" in seat.text and "Starting the engine" in seat.text
         await seat.press("p")
         assert "the engine is not ready" in seat.text and not engine.sent

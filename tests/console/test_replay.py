@@ -1,5 +1,6 @@
 """Replay: any moment, as it was known then."""
 
+import asyncio
 import re
 
 from hypothesis import given
@@ -47,14 +48,17 @@ async def test_steps_go_both_ways_and_say_what_changed(console, book):
         assert "REPLAY" not in seat.text
 
 
-async def test_play_runs_to_the_end_and_a_step_stops_it(console, book):
+async def test_play_runs_to_the_end_and_a_step_stops_it(console, book, monkeypatch):
+    frames_pass = asyncio.Event()
+    monkeypatch.setattr("trdrbot.screens.replay.sleep", lambda _: frames_pass.wait())
     async with console() as seat:
         await seat.press("r", "<", "<", "-", "space")
-        await seat.sees("playing 1 ticks a second")
+        await seat.sees("playing 1 tick a second")
         await seat.press("[")
         assert "playing" not in seat.text
         await go(seat, f"{day_of(book.at)} 11:00")
         await seat.press("+", "+", "space")
+        frames_pass.set()
         await seat.sees("The journal goes no further")
         assert shown(seat) == book and "playing" not in seat.text
 

@@ -4,11 +4,21 @@ import asyncio
 import json
 import re
 
+import pytest
 from msgspec.structs import replace
 
 from tests.console.conftest import write
+from tests.console.seat import happen
+from tests.desk.bench import hold, propose, quiet
+from trdrbot.engine.book.decisions import Answer
+from trdrbot.engine.commands import Halt
 from trdrbot.engine.events.deciding import Weighed
+from trdrbot.engine.events.desk import ThesisRegistered, ThesisShelved
+from trdrbot.engine.events.positions import ForeignSeen
+from trdrbot.engine.terms.exits import ExitRules
+from trdrbot.screens.repricing import as_typed, what_if
 from trdrbot.store.journal import read_journal
+from trdrbot.store.stories import why
 from trdrbot.widgets.record_tables import figures_page
 
 WIDE = (160, 48)
@@ -40,6 +50,19 @@ async def test_stepping_through_decisions_stops_at_the_ends(console, book):
         assert "This is the latest decision" in seat.text
         await seat.press("[", "left", "right")
         assert f"Why #{book.last_decision - 1} " in seat.text
+
+
+async def test_a_row_that_was_never_decided_borrows_no_other_decision(console, book):
+    first = next(iter(book.theses.values())).thesis
+    thesis = replace(first, id=book.desk.last_thesis + 1, restates=first.id)
+    happen(book, ThesisRegistered(thesis), ForeignSeen({"ACME": 100}, {"ACME": None}))
+    async with console() as seat:
+        await seat.press("G", "w")
+        assert "Not now: trdrbot did not open this" in seat.text
+        await seat.press("2", "g", "w")
+        assert "Not now: this thesis still waits for the trader" in seat.text
+        seat.engine.publish(ThesisShelved(thesis.id, "expired", "not decided by the next close"))
+        await seat.sees("this thesis was never weighed: not decided by the next close")
 
 
 async def test_a_decline_a_refusal_and_a_failure_each_name_who_said_no(console, book, rows, tmp_path):
@@ -90,6 +113,7 @@ async def test_what_if_reprices_at_once_and_sends_nothing(console, journal):
         async with read_journal(journal) as opened:
             weighing = (await opened.latest(Weighed, seat.app.frame.row.id)).weighing
         await seat.press("w", "i")
+        assert "A would have passed every gate" in seat.text
         as_decided = ev()
         assert abs(as_decided - weighing.candidates[weighing.winner].thesis.ev) <= 2
         await seat.press("up", "up", "up")
@@ -112,9 +136,43 @@ async def test_what_if_reprices_at_once_and_sends_nothing(console, journal):
         assert (seat.app.focused.value, first_row()) == (legs, before)
         await seat.type("-1 C " + legs.split(",")[0].split()[-1])
         assert "-∞" in first_row() and "no: unbound" in first_row()
+        assert "gate would have refused A" in seat.text
         await seat.press("f1")
         assert "nudge: a point" in seat.words
         assert not seat.engine.sent
+
+
+async def unchanged(desk, number, legs=""):
+    await desk.ledger.commit()
+    story = await why(desk.journal, number)
+    then, seen = await desk.journal.book(story.seq - 1), story.weighed
+    again = what_if(then, story.decision.at, seen, as_typed(seen.view.probability), "", legs)
+    return seen.weighing, again.weighing
+
+
+async def test_what_if_left_alone_is_the_decision_and_knows_what_was_held(tmp_path):
+    async with quiet(tmp_path) as desk:
+        position = await hold(desk)
+        decided, again = await unchanged(desk, position.id)
+        assert again.winner == decided.winner
+        assert [each.sizing for each in again.candidates] == [each.sizing for each in decided.candidates]
+        reply = await propose(desk, author="mcp/other")
+        second = await desk.engine.floor.decide(reply.id, Answer(by="operator", take=False))
+        held = ", ".join(map(str, decided.candidates[decided.winner].legs))
+        _, again = await unchanged(desk, second.id, held)
+    assert again.candidates[0].refused.gate == "overlap"
+
+
+@pytest.mark.parametrize("gate", ["halt", "exit rules"])
+async def test_what_if_shows_no_size_that_an_entry_check_would_refuse(tmp_path, gate):
+    async with quiet(tmp_path) as desk:
+        if gate == "halt":
+            await desk.obey(Halt())
+        answer = Answer(by="operator", take=False, rules=ExitRules(days_left=2 if gate == "halt" else 99))
+        decision = await desk.engine.floor.decide((await propose(desk)).id, answer)
+        decided, again = await unchanged(desk, decision.id)
+    assert again.candidates[decided.winner].refused.gate == gate
+    assert again.winner is None and not any(each.contracts for each in again.candidates)
 
 
 async def test_the_record_counts_what_the_book_counts(console, book):

@@ -39,7 +39,7 @@ class Board(Steered):
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "inspect", "inspect", tooltip="the detail of this row, on the whole screen"),
-        Binding("w", "why", "why", tooltip="explain this row's decision, or the latest"),
+        Binding("w", "why", "why", tooltip="explain this row's decision"),
         Binding("a", "steer('approve')", "approve", tooltip="a ticket that is held for you"),
         Binding("c", "steer('cancel')", "cancel", tooltip="a working order, or reject a held ticket"),
         Binding("A", "steer('adopt')", "adopt", tooltip="manage a holding that trdrbot did not open"),
@@ -110,6 +110,11 @@ class Board(Steered):
             self.set_focus(self._followed, scroll_visible=False)
 
     def why_not_why(self) -> str:
+        thesis, decision = self._subject()
+        if thesis and not decision:
+            return self._undecided(thesis)
+        if not thesis and self._leader is self._positions and self._chosen_row():
+            return "trdrbot did not open this"
         return "" if self.scene.book.decisions else "nothing has been decided yet"
 
     def why_not_record(self) -> str:
@@ -167,6 +172,10 @@ class Board(Steered):
         entry = book.theses.get(chosen) if isinstance(chosen := self._inbox.selected, int) else None
         return (entry.thesis, entry.decision) if entry else (None, None)
 
+    def _undecided(self, thesis: Thesis) -> str:
+        note = self.scene.book.theses[thesis.id].note
+        return f"this thesis was never weighed: {note}" if note else "this thesis still waits for the trader"
+
     def _relink(self) -> None:
         book, bench = self.scene.book, self._bench
         thesis, decision = self._subject()
@@ -183,7 +192,7 @@ class Board(Steered):
             self.workers.cancel_group(self, "workings")
             self._loaded.pop("workings", None)
             bench.workings = None
-            bench.missing = "The trader has not weighed this thesis." if thesis else "No thesis is chosen."
+            bench.missing = f"None: {self._undecided(thesis)}." if thesis else "No thesis is chosen."
         elif self._load_workings(thesis, decision) and bench.workings:
             return  # they are a few milliseconds away, and drawing twice would flicker
         if bench != self._drawn:

@@ -13,7 +13,7 @@ from trdrbot.engine.terms.prices import net_price
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.widgets.detail import claim_of
 from trdrbot.widgets.figures import count, day, number
-from trdrbot.widgets.positions import foreign, holding, terms, working
+from trdrbot.widgets.positions import bid_and_ask, foreign, holding, terms, working
 from trdrbot.widgets.scene import Row, Scene
 
 
@@ -89,7 +89,7 @@ def close(scene: Scene, row: Row | None) -> Plan | str:
         return "choose a position in pane 1"
     if position.closing:
         return f"#{position.id} is already closing"
-    how = "A limit order starts at mid and walks until it fills."
+    how = f"It is quoted {bid_and_ask(position)}. A limit order starts at mid and walks until it fills."
     return Plan(commands.Close(position.id), f"Close #{position.id}?", [_described(position), how])
 
 

@@ -1,6 +1,6 @@
 """The same panes, as they were known at any moment. The live engine runs on behind."""
 
-import asyncio
+from asyncio import Lock, gather, sleep
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import ClassVar
@@ -16,6 +16,7 @@ from trdrbot.screens.dialogs import Ask
 from trdrbot.screens.link import Link
 from trdrbot.screens.steered import next_speed
 from trdrbot.store.journal import Journal
+from trdrbot.widgets.figures import count
 from trdrbot.widgets.scene import Scene
 from trdrbot.widgets.timeline import Moment, TimelinePane
 
@@ -46,7 +47,7 @@ class ReplayScreen(Board):
         super().__init__(link, Scene(Book(venue=link.venue), link.scene.book.at))
         self._first_seq = seq
         self._moment: Moment | None = None
-        self._seeking = asyncio.Lock()
+        self._seeking = Lock()
         self._playing, self._pace = False, TICKS_A_SECOND[1]
         self._timeline = TimelinePane(self._told, 8)
 
@@ -83,7 +84,7 @@ class ReplayScreen(Board):
 
     def action_pace(self, step: int) -> None:
         self._pace = next_speed(TICKS_A_SECOND, self._pace, step)
-        self.flash(f"Plays {self._pace} ticks a second", ok=True)
+        self.flash(f"Plays {count(self._pace, 'tick')} a second", ok=True)
 
     def action_go(self) -> None:
         async def go(text: str) -> str:
@@ -95,8 +96,8 @@ class ReplayScreen(Board):
     async def _play(self) -> None:
         while self._playing:
             ticks = max(1, self._pace // FRAMES_A_SECOND)
-            frame = asyncio.sleep(ticks / self._pace)
-            await asyncio.gather(frame, self._seek_or_say(partial(moments.by_ticks, ticks=ticks)))
+            frame = sleep(ticks / self._pace)
+            await gather(frame, self._seek_or_say(partial(moments.by_ticks, ticks=ticks)))
 
     def _stop(self) -> None:
         self._playing = False
@@ -131,4 +132,4 @@ class ReplayScreen(Board):
         super().follow()
 
     def _told(self) -> tuple[Moment | None, str]:
-        return self._moment, f"playing {self._pace} ticks a second" if self._playing else ""
+        return self._moment, f"playing {count(self._pace, 'tick')} a second" if self._playing else ""

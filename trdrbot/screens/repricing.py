@@ -3,14 +3,18 @@
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
+from trdrbot.engine.book.inbox import Entry
+from trdrbot.engine.book.state import Book
+from trdrbot.engine.events.deciding import Decided, Weighed
 from trdrbot.engine.pricing.distribution import fit_market, under_view
 from trdrbot.engine.pricing.legs import parse_legs
 from trdrbot.engine.pricing.payoff import payoff
-from trdrbot.engine.risk.weighing import weigh
-from trdrbot.engine.terms.contracts import Leg
+from trdrbot.engine.terms.candidates import Candidate
+from trdrbot.engine.terms.contracts import Leg, Legs
 from trdrbot.engine.terms.refusal import BadInput, Refusal
-from trdrbot.engine.terms.thesis import View
+from trdrbot.engine.trading.judgement import judge
 from trdrbot.engine.trading.sight import unpack
 from trdrbot.widgets.workings import Curves, Workings
 
@@ -42,29 +46,49 @@ def with_curves(workings: Workings, sight: bytes) -> Workings:
     )
 
 
-def what_if(
-    workings: Workings, sight: bytes, fee_usd: float, probability: str, vol: str, legs: str
-) -> Workings:
-    """The same chain and account under another view. With no `legs`, the structures that were weighed."""
-    chain, closes = unpack(sight)
-    assert workings.purse
-    p = _share("the probability", probability, 1, 99)
-    view = View(workings.view.claim, p, workings.view.drift, _share("the vol", vol, 1, 500))
-    structures = [each.legs for each in workings.weighing.candidates]
+def what_if(book: Book, now: float, seen: Weighed, probability: str, vol: str, legs: str) -> Workings:
+    """The decision judged again as a yes, on the `book` that it saw. Typed `legs` come before those weighed."""
+    assert seen.view and seen.weighing
+    chain, closes = unpack(seen.sight)
+    entry = _viewed(book.theses[seen.thesis], seen, probability, vol)
+    structures = [each.legs for each in seen.weighing.candidates]
     if legs.strip():
         typed = parse_legs(legs, chain.expiry)
         structures = [typed, *(each for each in structures if set(each) != set(typed))]
-    weighing = weigh(
-        chain,
-        view,
-        structures,
-        workings.purse,
-        search=False,
-        fee_usd=fee_usd,
-        proposed_by="operator",
-        history=closes,
-    )
-    return with_curves(Workings(workings.thesis, view, workings.purse, weighing), sight)
+
+    def judged(*offered: Legs) -> tuple[Weighed, Decided]:
+        answer = structs.replace(seen.answer, take=True, structures=offered, search=False)
+        return judge(book, now, entry, answer, chain, closes)
+
+    def checked(candidate: Candidate) -> Candidate:
+        """The engine puts only its choice through the entry checks, and here any size would read as a yes."""
+        if not candidate.contracts or (alone := judged(candidate.legs)[1]).ticket:
+            return candidate
+        return structs.replace(candidate, refused=alone.decision.refusal)
+
+    weighed, _ = judged(*structures)
+    assert weighed.view and weighed.weighing
+    candidates = tuple(map(checked, weighed.weighing.candidates))
+    growths = {n: each.sizing.growth for n, each in enumerate(candidates) if each.sizing and each.contracts}
+    winner = max(growths, key=growths.__getitem__, default=None)
+    weighing = structs.replace(weighed.weighing, candidates=candidates, winner=winner)
+    return with_curves(Workings(entry.thesis, weighed.view, weighed.purse, weighing), seen.sight)
+
+
+def _viewed(entry: Entry, seen: Weighed, probability: str, vol: str) -> Entry:
+    assert seen.view and seen.weighing
+    p, q = _share("the probability", probability, 1, 99), seen.weighing.market_prob
+    stated = structs.replace(entry.thesis.stated, vol=_share("the vol", vol, 1, 500))
+    # The field holds the decision's own figure rounded, and a rounding can cost a lot.
+    if probability == as_typed(seen.view.probability):
+        ratio = entry.odds_ratio
+    else:
+        ratio = p * (1 - q) / (q * (1 - p)) if p and q and q < 1 else 1.0
+    return structs.replace(entry, thesis=structs.replace(entry.thesis, stated=stated), odds_ratio=ratio)
+
+
+def as_typed(share: float | None) -> str:
+    return "" if share is None else f"{share * 100:.1f}".removesuffix(".0")
 
 
 def next_strikes(legs: str, sight: bytes, step: int) -> str:

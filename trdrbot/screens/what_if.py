@@ -1,7 +1,6 @@
 """A past decision repriced under another probability, vol or strikes. Nothing here reaches the engine."""
 
 import asyncio
-from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -9,20 +8,21 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container, Horizontal, Vertical
 from textual.widgets import Label
 
+from trdrbot.engine.book.state import Book
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.screens import repricing
-from trdrbot.screens.board import workings_of
 from trdrbot.screens.dialogs import Field, Words
 from trdrbot.screens.frame import Frame
 from trdrbot.screens.link import Link
 from trdrbot.store.stories import Story
 from trdrbot.widgets.candidates import CandidatesPane
-from trdrbot.widgets.ink import BOLD, MUTED, WARN, Styled, line
+from trdrbot.widgets.figures import count
+from trdrbot.widgets.ink import BOLD, GOOD, MUTED, WARN, Part, Styled, line
 from trdrbot.widgets.pane import Page, Reader
 from trdrbot.widgets.payoff import payoff_lines, payoff_name
 from trdrbot.widgets.scene import Scene
 from trdrbot.widgets.sizing import SizingPane
-from trdrbot.widgets.workings import Bench
+from trdrbot.widgets.workings import Bench, letter
 
 _PAYOFF = "Dollars a lot at expiry, over where the thesis and the market expect the close."
 
@@ -59,14 +59,14 @@ class WhatIfScreen(Frame):
 
     def __init__(self, link: Link, past: Scene | None, story: Story) -> None:
         super().__init__(link, past)
-        workings = workings_of(story.thesis, story.weighed, priced=False)
-        assert story.weighed and workings
-        self._decision, self._as_decided, self._sight = story.decision.id, workings, story.weighed.sight
-        view, weighing = workings.view, workings.weighing
+        assert story.weighed and story.weighed.view and story.weighed.weighing
+        self._story, self._seen = story, story.weighed
+        self._book_then: Book | None = None
+        view, weighing = story.weighed.view, story.weighed.weighing
         first = weighing.candidates[weighing.winner or 0].legs if weighing.candidates else ()
         self._fields = (
-            Field(_percent(view.probability), "probability", "market"),
-            Field(_percent(view.vol), "vol", "market"),
+            Field(repricing.as_typed(view.probability), "probability", "market"),
+            Field(repricing.as_typed(view.vol), "vol", "market"),
             Field(", ".join(map(str, first)), "legs", "+1 C 100, -1 C 105"),
         )
         self._bench, self._fault = Bench(indicative=self.scene.book.feed == "indicative"), ""
@@ -92,14 +92,15 @@ class WhatIfScreen(Frame):
     def on_pane_moved(self) -> None:
         self._candidates.reload()
         self._bench.place = place if isinstance(place := self._candidates.selected, int) else None
+        self._heading.redraw()
         self.reload_panes()
 
     def action_nudge(self, step: int) -> None:
         probability, vol, legs = self._fields
-        thesis = self._as_decided.thesis
+        thesis = self._story.thesis
         try:
             if self.focused is legs:
-                legs.value = repricing.next_strikes(legs.value, self._sight, step)
+                legs.value = repricing.next_strikes(legs.value, self._seen.sight, step)
             for field, market in ((probability, thesis.market_probability), (vol, thesis.implied_vol)):
                 if self.focused is field:
                     field.value = str(round(float(field.value.rstrip("% ") or market * 100)) + step)
@@ -107,27 +108,32 @@ class WhatIfScreen(Frame):
             self.flash("Mend this field before nudging it")
 
     async def _reprice(self) -> None:
-        typed = (field.value for field in self._fields)
-        work = partial(
-            repricing.what_if, self._as_decided, self._sight, self.scene.book.limits.fee_usd, *typed
-        )
+        story, typed = self._story, [field.value for field in self._fields]
         try:
-            self._bench.workings, self._fault = await asyncio.to_thread(work), ""
+            book = self._book_then or await self.link.ask(lambda journal: journal.book(story.seq - 1))
+            self._book_then = book
+            workings = await asyncio.to_thread(repricing.what_if, book, story.decision.at, self._seen, *typed)
+            self._bench.workings, self._fault = workings, ""
         except BadInput as error:
             # Figures for some earlier input would pass for an answer to this one.
             self._bench.workings, self._bench.missing, self._fault = None, str(error), str(error)
-        self._heading.redraw()
         self.on_pane_moved()
 
     def _headed(self, width: int) -> list[Styled]:
-        note = (
-            (self._fault, WARN) if self._fault else ("on the quotes that it saw. Nothing is traded.", MUTED)
-        )
-        return [line((f" What if: #{self._decision} ", BOLD), note)]
+        return [line((f" What if: #{self._story.decision.id} ", BOLD), self._verdict())]
+
+    def _verdict(self) -> Part:
+        candidate, place = self._bench.candidate, self._bench.place
+        if not candidate or place is None:
+            return self._fault, WARN
+        if candidate.refused:
+            verdict = f"the {candidate.refused.gate} gate would have refused {letter(place)}.", WARN
+        else:
+            verdict = (
+                f"{letter(place)} would have passed every gate, for {count(candidate.contracts, 'lot')}.",
+                GOOD,
+            )
+        return line(verdict, (" Nothing is traded.", MUTED))
 
     def _payoff_page(self, width: int, height: int) -> Page:
         return Page(payoff_lines(self._bench, width, height), note=payoff_name(self._bench))
-
-
-def _percent(share: float | None) -> str:
-    return "" if share is None else f"{share * 100:.1f}".removesuffix(".0")

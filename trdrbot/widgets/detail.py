@@ -21,11 +21,12 @@ from trdrbot.widgets.ink import (
     fit,
     labelled,
     line,
+    what_fits,
     wrap,
 )
 from trdrbot.widgets.pane import Page, nothing
 from trdrbot.widgets.payoff import payoff_lines, payoff_name
-from trdrbot.widgets.positions import distance, foreign
+from trdrbot.widgets.positions import bid_and_ask, distance, foreign
 from trdrbot.widgets.scene import Row, Scene
 from trdrbot.widgets.table import Column, table
 from trdrbot.widgets.workings import Bench
@@ -111,9 +112,10 @@ def position_lines(
     ]
     pnl = gain(position.pnl_usd if position.pnl_known else None)
     prices = f"{net_price(position.entry)} → {net_price(position.mark.mid)}  "
+    money = line(prices, pnl, f" of {position.risk_usd:,.0f} at risk")
     lines = [
         *wrap(claim_of(thesis) if thesis else "Adopted, with no thesis to score.", width, BOLD),
-        line(prices, pnl, f" of {position.risk_usd:,.0f} at risk"),
+        what_fits([(0, money), (1, (f"quoted {bid_and_ask(position)}", MUTED))], width),
         line(
             f"Δ {greeks.delta:+z,.0f}  Γ {greeks.gamma:+z,.1f}  Θ {greeks.theta:+z,.0f}/day  "
             f"vega {greeks.vega:+z,.0f}"

@@ -7,7 +7,7 @@ from trdrbot.engine.book.positions import Position
 from trdrbot.engine.book.state import Book
 from trdrbot.engine.portfolio import Distance
 from trdrbot.engine.terms.contracts import contract_of, name_behind
-from trdrbot.engine.terms.prices import net_price
+from trdrbot.engine.terms.prices import mid_and_natural, net_price
 from trdrbot.engine.terms.sessions import DAY_S, day_of
 from trdrbot.widgets.figures import clock, day, gain, mind, number, span, structure, terse
 from trdrbot.widgets.ink import ACCENT, ALARM, BOLD, MUTED, PLAIN, WARN, Part, Styled, line
@@ -111,6 +111,12 @@ def _position(scene: Scene, position: Position) -> list[Part]:
     ]
 
 
+def bid_and_ask(position: Position) -> str:
+    """The structure's own market, from crossing every leg's spread each way. A credit's is quoted as positive."""
+    mid, natural = mid_and_natural(position.legs, position.mark.quotes)
+    return f"{abs(mid) - (natural - mid):z.2f}/{abs(mid) + (natural - mid):.2f}"
+
+
 def _exit(scene: Scene, position: Position) -> Part:
     if position.closing:
         return f"CLOSING {position.closing}", ALARM
@@ -139,11 +145,14 @@ def distance(rule: Distance) -> Styled:
 
 
 def working(intent: Intent) -> Styled:
-    order = intent.order
+    order, alone = intent.order, contract_of(intent.name)
+    name = (
+        f"{alone.strike:.10g} {'call' if alone.right == 'C' else 'put'}" if alone else structure(intent.name)
+    )
     state = "withdrawn" if intent.withdrawn else order.state if order else "to send"
     return line(
         (f"ORDER {state} ", ALARM if state == "unknown" else ACCENT),
-        f"{'open' if intent.ticket else 'close'} {intent.quantity} × {structure(intent.name)}",
+        f"{'open' if intent.ticket else 'close'} {intent.quantity} × {name}",
         f" at {net_price(order.request.limit)}" if order else "",
         f", {intent.filled} filled",
         (f", sent {clock(order.sent_at)}" if order else "", MUTED),
