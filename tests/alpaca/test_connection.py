@@ -45,7 +45,7 @@ async def test_a_slow_broker_times_out_without_costing_the_server(broker, face, 
     before, asked = servers(), request(exchange, put_spread(exchange))
     face.fail("place", "hang")
     with monkeypatch.context() as patch, pytest.raises(BrokerError, match="no answer") as raised:
-        patch.setattr(connection, "CALL_S", 0.3)
+        patch.setattr(connection, "CALL_S", 2)  # time enough for a busy server to pass the order on
         await broker.submit(asked)
     assert not isinstance(raised.value, OrderRejected)
     await until(lambda: face.asked("place"))

@@ -81,6 +81,8 @@ class Terminal:
         return plain(self._received.decode(errors="replace"))
 
     def shows(self, words):
+        """Only for words that stay: the screen is drawn four times a second, and misses what passes between."""
+
         def seen():
             ended = self.process.poll() is not None
             if ended and words not in self.text:

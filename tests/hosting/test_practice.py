@@ -12,10 +12,13 @@ import pytest
 from tests.hosting.processes import book_of, events_of, hosts_of, trdrbot, until
 from trdrbot import places
 from trdrbot.engine.book.state import Book
+from trdrbot.engine.broker.practice.generated import GeneratedMarket
+from trdrbot.engine.clock import SimulatedClock
 from trdrbot.engine.commands import Halt, Pause, SetSpeed, Stop
 from trdrbot.engine.events.deciding import Decided
 from trdrbot.engine.events.orders import OrderFilled
 from trdrbot.engine.terms.refusal import BadInput
+from trdrbot.engine.terms.sessions import next_session
 from trdrbot.hosting import pace, standby, steering, turns
 from trdrbot.hosting.mailbox import Mailbox
 from trdrbot.hosting.thread import EngineThread
@@ -61,6 +64,16 @@ def test_recorded_data_gives_a_backtests_decisions_and_stays_open_at_its_end(eng
 def test_the_end_of_a_history_reaches_the_journal_without_waiting_for_the_next_step(engines, recording):
     engine = engines(Recipe(data=(str(recording),)), speed=1)
     until(lambda: book_of(engine.plan.journal).seq >= shown(engine).seq, "the last batch's writing")
+
+
+def test_a_history_counts_its_sessions_and_then_slows_the_clock():
+    market = GeneratedMarket(1)
+    clock = SimulatedClock(market.starts)
+    keeper = pace.Pace(Plan("practice", "", Recipe(), 60), clock, market, market.starts)
+    for number in range(1, 26):
+        assert (keeper.keep(), clock.flat_out) == (f"trading a history: session {number} of 25", True)
+        clock.at = next_session(clock.at + 1).closes
+    assert (keeper.keep(), clock.speed) == ("", 60)
 
 
 def test_a_second_engine_takes_over_and_the_switches_carry(engines):
@@ -112,7 +125,7 @@ def test_an_owner_that_never_yields_is_named(engines, monkeypatch):
 
 def test_a_console_leaves_nothing_running_after_a_hang_up(start):
     console, journal = start.console(), places.journal_of("practice")
-    console.shows("session 1 of 25")
+    console.shows("rule-based")
     assert json.loads(trdrbot("pause", "--json").stdout)["ok"]
     assert not psutil.Process(console.pid).children()
     console.hang_up()

@@ -44,10 +44,13 @@ def test_a_position_is_guarded_through_a_kill_a_takeover_a_stall_and_a_hang_up(p
     face.released.clear()
     face.fail("place", "hang")
     placed = len(face.asked("place"))
-    third = start.console("--broker", "paper")
-    third.shows("PAPER")
     assert paper.send(Close(position.id)).ok
-    until(lambda: len(face.asked("place")) > placed and held(paper.journal, WANT), "a takeover in mid-order")
+    until(lambda: len(face.asked("place")) > placed, "the exit order")
+    # Held still, or the order's deadline could pass while a slow machine starts the console.
+    os.kill(second, signal.SIGSTOP)
+    third = start.console("--broker", "paper")
+    until(lambda: held(paper.journal, WANT), "a takeover in mid-order")
+    os.kill(second, signal.SIGCONT)
     face.released.set()
     hosted_by(paper, third.pid)
     until(lambda: not alive(second), "the old owner's exit")

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+from contextlib import suppress
 
 import duckdb
 import psutil
@@ -34,8 +35,9 @@ def test_ctrl_c_is_quiet_while_workers_are_starting(command):
     process = as_a_job(*command)
 
     def importing():
-        workers = psutil.Process(process.pid).children()
-        return any("msgspec" in region.path for each in workers for region in each.memory_maps())
+        with suppress(psutil.NoSuchProcess):
+            workers = psutil.Process(process.pid).children()
+            return any("msgspec" in region.path for each in workers for region in each.memory_maps())
 
     until(importing if psutil.LINUX else lambda: psutil.Process(process.pid).children(), "a worker")
     assert ctrl_c(process) == (130, "")
