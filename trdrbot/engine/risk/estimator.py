@@ -103,46 +103,60 @@ class Estimator:
         # Below it, growth is a multiple of EV² over variance, and lots a multiple of EV over variance.
         growth = bar / (self._haircut * self._fraction * (1 - self._fraction / 2))
         lot = 1 / (self._haircut * self._equity * (self._fraction if bar >= SIZES else sizing.ONE_LOT_KELLY))
-        ratio, power = (growth, 2) if bar > SIZES else (lot, 1)
-        left_part, right_part = (ratio * (each.square - each.mean**2) for each in (lefts, rights))
+        tests = [(growth, 2), (lot, 1)] if bar > SIZES else [(lot, 1)]
         products = []
         for left, right in zip(lefts.evs, rights.evs, strict=True):
             sums += [(left - rate * x, right - rate * y) for x, y in losses]
-            # (left + right) ** power − ratio × variance, multiplied out.
-            rows = left**power - left_part, np.ones_like(left), 2 * (power - 1) * left, 2 * ratio * lefts.mean
-            columns = np.ones_like(right), right**power - right_part, right, rights.mean
-            products.append((np.array(rows), np.array(columns)))
+            for ratio, power in tests:
+                # (left + right) ** power − ratio × variance, multiplied out.
+                left_part, right_part = (ratio * (each.square - each.mean**2) for each in (lefts, rights))
+                rows = (
+                    left**power - left_part,
+                    np.ones_like(left),
+                    2 * (power - 1) * left,
+                    2 * ratio * lefts.mean,
+                )
+                columns = np.ones_like(right), right**power - right_part, right, rights.mean
+                products.append((np.array(rows), np.array(columns)))
         return sums, products
 
     def score(
-        self, lefts: Wings, rights: Wings, left: Rows, right: Rows, sign: int
+        self, lefts: Wings, rights: Wings, left: Rows, right: Rows, sign: int, bar: float
     ) -> tuple[Rows, Rows, Floats]:
-        """The faithful pairs with no idle leg, and how good each is.
+        """The faithful pairs with no idle leg, and how good each is. Some that are under `bar` are left out.
 
         Over 0, a score is expected log growth at the permitted size. In the bands below, higher is nearer to
         a trade.
         """
-        top = lefts.ramps.level.take(left) + rights.ramps.level.take(right)
-        low, high = _taken(lefts.ramps.side, left), _taken(rights.ramps.side, right)
-        kept = self._faithful(low, high, top, sign)
-        left, right, top = left.take(kept), right.take(kept), top.take(kept)
-        if not kept.size:
-            return left, right, top
-        low, high = _taken(low, kept), _taken(high, kept)
         quoted = lefts.ramps.quoted.take(left) + rights.ramps.quoted.take(right)
-        width = np.maximum(low.width, high.width)
+        widths = lefts.ramps.side.width.take(left), rights.ramps.side.width.take(right)
+        width, both = np.maximum(*widths), np.minimum(*widths) > 0
         max_loss = np.maximum(width - quoted if sign > 0 else quoted, 1e-9)
         premium = np.minimum(quoted, width - quoted)
 
         means = lefts.mean.take(left), rights.mean.take(right)
         cap = np.minimum(lefts.cap.take(left), rights.cap.take(right))
-        both = (low.width > 0) & (high.width > 0)
         busy = np.where(both, np.minimum(*means), cap) >= LEAST_LEG * premium
         if sign < 0:
             busy &= cap >= LEAST_WING * premium
 
         variance = lefts.square.take(left) + rights.square.take(right) - (means[0] + means[1]) ** 2
         variance = np.maximum(variance, 1e-12)
+        if bar > SIZES:
+            # Whole lots leave most pairs under the bar, and that shows without the tables.
+            ev = (lefts.evs.take(left, axis=1) + rights.evs.take(right, axis=1)).min(axis=0)
+            busy &= self._growth(self._haircut * max_loss * ev / variance, max_loss, ev, variance) > bar
+
+        kept = np.flatnonzero(busy)
+        left, right = left.take(kept), right.take(kept)
+        top = lefts.ramps.level.take(left) + rights.ramps.level.take(right)
+        low, high = _taken(lefts.ramps.side, left), _taken(rights.ramps.side, right)
+        faithful = self._faithful(low, high, top, sign)
+        left, right, top, kept = (each.take(faithful) for each in (left, right, top, kept))
+        if not kept.size:
+            return left, right, top
+        low, high = _taken(low, faithful), _taken(high, faithful)
+        width, both, max_loss, variance = (each.take(kept) for each in (width, both, max_loss, variance))
         priced = [figures(table, low, high, top, sign) for table in self._sized]
         ev = np.minimum.reduce([gain - loss for _, gain, loss in priced])
         kelly = np.minimum.reduce([p * (1 - loss / np.maximum(gain, 1e-12)) for p, gain, loss in priced])
@@ -150,7 +164,7 @@ class Estimator:
         # EV over the market's variance is the log-optimal stake for two outcomes, and near it for more.
         optimal = self._haircut * max_loss * ev / variance
         if np.isinf(width[0]):
-            bold = self._growth(np.minimum(kelly, _MOST_SHORTFALL * optimal), max_loss, ev, variance) * busy
+            bold = self._growth(np.minimum(kelly, _MOST_SHORTFALL * optimal), max_loss, ev, variance)
             rows = np.argsort(-bold / (1 + EARNS_ITS_LEGS * both), kind="stable")[:_SOLVED]
             if (rows := rows[bold[rows] > SIZES]).size:
                 lots = self._optimal_lots(_taken(low, rows), _taken(high, rows), top[rows], ev[rows])
@@ -163,7 +177,7 @@ class Estimator:
             np.where(fits, FITS_ONE_LOT, HAS_EDGE) + 0.5 / (1 + max_loss),
             HAS_EDGE + ev / (priced[0].gain + priced[0].loss),
         )
-        return left[busy], right[busy], np.where(growth > 0, growth, unsized)[busy]
+        return left, right, np.where(growth > 0, growth, unsized)
 
     def _growth(self, full_kelly: Floats, max_loss: Floats, ev: Floats, variance: Floats) -> Floats:
         """Expected log growth, to second order, of the whole lots that are permitted."""

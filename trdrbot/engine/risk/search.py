@@ -133,11 +133,13 @@ class _Search:
         else:
             bar = max(self.bar, RUNNER_UP * self.leader) if self.leader > SIZES else self.bar
             for left, right in sift(first, last, *self.estimator.hurdles(lefts, rights, sign, bar)):
-                self._weigh(lefts, rights, left, right, sign)
+                self._weigh(lefts, rights, left, right, sign, bar)
         return int((starts.size - first).sum())
 
-    def _weigh(self, lefts: Wings, rights: Wings, left: Rows, right: Rows, sign: int) -> None:
-        left, right, score = self.estimator.score(lefts, rights, left, right, sign)
+    def _weigh(
+        self, lefts: Wings, rights: Wings, left: Rows, right: Rows, sign: int, bar: float = -np.inf
+    ) -> None:
+        left, right, score = self.estimator.score(lefts, rights, left, right, sign, bar)
         if (over := score > self.bar).any():
             self._keep(lefts.ramps, rights.ramps, left[over], right[over], score[over], sign)
 

@@ -1,7 +1,7 @@
 """Which pairs of a left and a right ramp are worth scoring, out of tens of millions."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from itertools import chain
 
 import numpy as np
 
@@ -42,9 +42,13 @@ def sift(
     while begin < lefts.size:
         rows = slice(begin, begin + max(1, _BLOCK // max(1, rights.size - int(first[begin]))))
         columns = slice(first[begin], last[rows].max())
-        passed = reduce(np.logical_and, (x[rows] @ y[:, columns] > 0 for x, y in factors))
-        for x, y in bounds:
-            passed &= x[rows] > y[columns]
+        tests = chain(
+            (x[rows] @ y[:, columns] > 0 for x, y in factors), (x[rows] > y[columns] for x, y in bounds)
+        )
+        passed = next(tests)
+        # Most blocks are empty after the first test.
+        while passed.any() and (test := next(tests, None)) is not None:
+            passed &= test
         i, j = np.divmod(np.flatnonzero(passed), max(1, passed.shape[1]))
         i, j = i + begin, j + columns.start
         inside = (first[i] <= j) & (j < last[i])
