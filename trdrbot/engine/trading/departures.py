@@ -1,6 +1,6 @@
 """Explain holdings that left the account without an order of ours."""
 
-from itertools import permutations
+from itertools import accumulate, permutations
 
 from trdrbot.engine.book.positions import Position, shift
 from trdrbot.engine.book.state import Book
@@ -8,8 +8,9 @@ from trdrbot.engine.broker.port import MarketData
 from trdrbot.engine.events.positions import Cause, ForeignSeen, HoldingChanged
 from trdrbot.engine.ledger import Ledger
 from trdrbot.engine.terms.contracts import INDEX_ROOTS, MULTIPLIER, Contract, contract_of
-from trdrbot.engine.terms.orders import CLIENT_ID, Activity
+from trdrbot.engine.terms.orders import Activity
 from trdrbot.engine.terms.sessions import day_of, last_session_by
+from trdrbot.engine.trading.activities import receipt, unbooked, unbooked_since_opening
 
 # A contract that the broker no longer shows in full, and the change that would book it.
 Missing = tuple[Position, Contract, int]
@@ -51,9 +52,9 @@ class Departures:
         # Every option first: what they delivered decides whether any shares are missing.
         for position, contract, _ in self._missing_options(positions):
             self._from_activities(position, contract.symbol)
-        self._assigned_together(positions, busy)
-        for missing in self._missing_options(positions):
-            await self._infer(*missing)
+        for name in sorted({position.underlying for position in positions}):
+            named = [position for position in positions if position.underlying == name]
+            await self._infer(name, named, [each for each in busy if each[0].underlying == name], overdue)
         for position, contract, change in self._missing_options(positions) if overdue else ():
             if not _shorts(busy, position.underlying):
                 self._write_off(position, contract.symbol, change)
@@ -104,53 +105,93 @@ class Departures:
     def _unexplained_shares(self, name: str) -> int:
         return self._holdings.get(name, 0) - self._ledger.book.holdings.get(name, 0)
 
-    def _assigned_together(self, positions: list[Position], busy: list[Missing]) -> None:
-        """Puts and calls that were both assigned leave only their net shares to go by."""
-        missing = self._missing_options(positions)
-        for name in sorted({position.underlying for position in positions}):
-            shorts, shares = _shorts(missing, name), self._unexplained_shares(name)
-            # A busy position's shorts were either assigned as well, or bought back by its own order.
-            if shares and shares in (_net(shorts), _net(shorts + _shorts(busy, name))):
-                for each in shorts:
-                    self._settle(*each, delivers=True)
+    def _deliveries(self, name: str) -> list[int]:
+        """The shares that options may have delivered: those unexplained, or what that was before each of
+        today's trades by hand. Any earlier delivery is in the activities by now."""
+        today, rows = day_of(self._ledger.now()), unbooked(self._ledger.book, name, self._activities)
+        undone = (-left for row, left in reversed(rows) if row.kind == "fill" and row.day == today)
+        return list(accumulate(undone, initial=self._unexplained_shares(name)))
 
     def _from_activities(self, position: Position, symbol: str) -> None:
         ledger, contract = self._ledger, contract_of(symbol)
-        for row in reversed(self._activities):
-            missing = self._missing(position).get(symbol, 0)
-            if (
-                row.symbol != symbol
-                or row.quantity * missing <= 0
-                or row.id in ledger.book.activities_seen
-                or row.day < day_of(position.decided_at)
-                or CLIENT_ID.fullmatch(row.client_id)
-            ):
+        side = 1 if position.holdings.get(symbol, 0) < 0 else -1
+        rows = unbooked_since_opening(ledger.book, position, symbol, side, self._activities)
+        for row, left in reversed(rows):
+            if not (change := min(left, self._missing(position).get(symbol, 0), key=abs)):
                 continue
-            change = min(row.quantity, missing, key=abs)
+            seen = receipt(row, left - change)
             # An expiry's shares and cash follow from the official close, which `_infer` reads.
             if row.kind == "fill":
                 ledger.record(
-                    HoldingChanged(position.id, symbol, change, row.price, "traded elsewhere", row.id)
+                    HoldingChanged(position.id, symbol, change, row.price, "traded elsewhere", seen)
                 )
             elif contract and contract.root not in INDEX_ROOTS:
-                self._settle(position, contract, change, delivers=row.kind != "expiry", activity=row.id)
+                self._settle(position, contract, change, delivers=row.kind != "expiry", activity=seen)
             elif row.kind == "delivery":
-                ledger.record(HoldingChanged(position.id, symbol, change, row.price, "delivered", row.id))
+                ledger.record(HoldingChanged(position.id, symbol, change, row.price, "delivered", seen))
 
-    async def _infer(self, position: Position, contract: Contract, change: int) -> None:
-        ledger, last = self._ledger, last_session_by(contract.expiry)
-        if ledger.now() >= last.closes:
-            if (close := await self._data.official_close(position.underlying, last.day)) is None:
-                return
+    async def _infer(self, name: str, positions: list[Position], busy: list[Missing], overdue: bool) -> None:
+        """The surest first: what the official close decides, and then what the shares left over show."""
+        lapsed = await self._settle_expired(positions)
+        self._taken_up_together(name, self._missing_unexpired(positions), busy)
+        for position, contract, change in self._missing_unexpired(positions):
+            if self._unexplained_shares(name) / _shares(contract, change) >= 1:
+                self._settle(position, contract, change, delivers=True)
+        for position, contract, change in lapsed:
+            # Its holder may exercise all the same, as happens when the close is near the strike.
+            stray = 0 if busy else min(self._deliveries(name), key=abs)
+            if (assigned := min(change, stray // _shares(contract, 1))) > 0:
+                self._settle(position, contract, assigned, delivers=True)
+            if rest := change - max(assigned, 0):
+                self._settle(position, contract, rest, delivers=False)
+        if overdue:
+            self._cancelled_out(name, self._missing_unexpired(positions))
+
+    def _has_expired(self, contract: Contract) -> bool:
+        return self._ledger.now() >= last_session_by(contract.expiry).closes
+
+    def _missing_unexpired(self, positions: list[Position]) -> list[Missing]:
+        return [each for each in self._missing_options(positions) if not self._has_expired(each[1])]
+
+    async def _settle_expired(self, positions: list[Position]) -> list[Missing]:
+        """All but the shorts that ended out of the money, which are returned, the nearest to it first."""
+        lapsed = []
+        for position, contract, change in self._missing_options(positions):
+            if not self._has_expired(contract):
+                continue
+            close = await self._data.official_close(position.underlying, last_session_by(contract.expiry).day)
+            if close is None:
+                continue
+            worth = contract.intrinsic(close)
             if contract.root in INDEX_ROOTS:
-                ledger.record(
-                    HoldingChanged(position.id, contract.symbol, change, contract.intrinsic(close), "settled")
-                )
+                self._ledger.record(HoldingChanged(position.id, contract.symbol, change, worth, "settled"))
+            elif (delivers := worth >= 0.01 - 1e-9) or change < 0:
+                self._settle(position, contract, change, delivers)
             else:
-                self._settle(position, contract, change, delivers=contract.intrinsic(close) >= 0.01 - 1e-9)
-            return
-        if self._unexplained_shares(position.underlying) / _shares(contract, change) >= 1:
-            self._settle(position, contract, change, delivers=True)
+                lapsed.append((abs(close - contract.strike), (position, contract, change)))
+        return [missing for _, missing in sorted(lapsed, key=lambda each: each[0])]
+
+    def _taken_up_together(self, name: str, missing: list[Missing], busy: list[Missing]) -> None:
+        """Options that were assigned or exercised together leave only their net shares to go by."""
+        deliveries = set(self._deliveries(name)) - {0}
+        for taken in (_shorts(missing, name), missing):
+            # A busy position's shorts were either assigned as well, or bought back by its own order.
+            if taken and deliveries & {_net(taken), _net(taken + _shorts(busy, name))}:
+                for each in taken:
+                    self._settle(*each, delivers=True)
+                return
+
+    def _cancelled_out(self, name: str, missing: list[Missing]) -> None:
+        """With no shares to show for it, this is only likelier than a loss with no trace, so the operator is told."""
+        # A whole spread that is merely lost must not be booked at its full width, unless it is worth about that.
+        in_the_money = all(contract.intrinsic(position.mark.spot.price) for position, contract, _ in missing)
+        if missing and not _net(missing) and (in_the_money or missing == _shorts(missing, name)):
+            for each in missing:
+                self._settle(*each, delivers=True)
+            text = (
+                f"{name} legs left with no trade, and are booked as assigned or exercised against each other"
+            )
+            self._ledger.alert("vanished", f"{text}: check the account, then resume")
 
     def _settle(
         self, position: Position, contract: Contract, change: int, delivers: bool, activity: str = ""
