@@ -75,6 +75,16 @@ async def test_whole_lots_closed_by_hand_leave_the_rest_held_and_are_booked_once
     assert position.whole_lots == 3
 
 
+async def test_a_long_is_kept_while_it_covers_a_short_that_was_rolled_by_hand(stage):
+    await stage.open()
+    stage.by_hand({P100: 1, option("P", 98): -1}, 5)
+    await stage.ticks(6)
+    assert not stage.closes and P95 in stage.book.alerts["cover/1"].text
+    stage.by_hand({option("P", 98): 1}, 5)
+    await stage.ticks(4)
+    assert stage.filled_closes() == [{P95: -5}] and not stage.book.alerts
+
+
 async def test_a_failed_read_is_not_flat(stage):
     position = await stage.open()
     stage.show_holdings(None)
@@ -226,6 +236,16 @@ async def test_an_earlier_trade_in_the_same_contracts_explains_nothing(stage):
     await stage.skip_to(TUESDAY, 10)
     position = await stage.open()
     stage.show_holdings({P95: 5})
+    await stage.ticks(4)
+    assert position.holdings == FIVE
+
+
+async def test_a_close_by_hand_explains_one_position_and_not_the_next_in_the_same_contracts(stage):
+    await stage.open()
+    stage.by_hand({P100: 1, P95: -1}, 5)
+    await stage.ticks(2)
+    position = await stage.open()
+    stage.show_holdings({})
     await stage.ticks(4)
     assert position.holdings == FIVE
 

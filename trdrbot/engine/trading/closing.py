@@ -1,15 +1,18 @@
 """What to close next, and what follows when a position opens or goes flat."""
 
+from collections import Counter
+
 from trdrbot.engine.book.positions import Position
 from trdrbot.engine.events.orders import IntentFormed, IntentWithdrawn
 from trdrbot.engine.events.positions import PositionClosed, ThesisHeld, ThesisReleased
 from trdrbot.engine.ledger import Ledger
+from trdrbot.engine.terms.contracts import contract_of
 from trdrbot.engine.terms.orders import OrderLeg, intent_id
 
 FLATTENED = "the operator flattened the book"
 
 
-def next_close(position: Position) -> tuple[tuple[OrderLeg, ...], int] | None:
+def next_close(position: Position, foreign: dict[str, int]) -> tuple[tuple[OrderLeg, ...], int] | None:
     """Whole structures first, then shorts, then shares, and last the longs that covered them."""
     held = position.holdings
     if (lots := position.whole_lots) and len(position.legs) > 1 and not position.leg_by_leg:
@@ -19,9 +22,25 @@ def next_close(position: Position) -> tuple[tuple[OrderLeg, ...], int] | None:
     # A long with no bid cannot be sold and cannot hurt: it waits for a bid, or expires.
     quoted = zip(position.legs, position.mark.quotes, strict=True)
     longs = [leg.symbol for leg, quote in quoted if held.get(leg.symbol, 0) > 0 and quote.bid > 0]
+    longs = [symbol for symbol in longs if symbol not in _covering(position, foreign)]
     for symbol in (*shorts, *shares, *longs):
         return (OrderLeg(symbol, 1 if held[symbol] < 0 else -1),), abs(held[symbol])
     return None
+
+
+def _covering(position: Position, foreign: dict[str, int]) -> list[str]:
+    """A short that is rolled by hand comes back as a foreign one, which still leans on the position's long."""
+    if position.closing != "broken":
+        return []
+    net = Counter[object]()
+    for symbol, quantity in foreign.items():
+        net[_kind(symbol)] += quantity
+    longs = (symbol for symbol, held in position.holdings.items() if held > 0)
+    return [symbol for symbol in longs if contract_of(symbol) and net[_kind(symbol)] < 0]
+
+
+def _kind(symbol: str) -> object:
+    return (c := contract_of(symbol)) and (c.root, c.expiry, c.right)
 
 
 def begin_exits(ledger: Ledger) -> None:
@@ -31,14 +50,17 @@ def begin_exits(ledger: Ledger) -> None:
     for position in book.positions.values():
         if not position.closing:
             continue
+        kept = ", ".join(_covering(position, book.foreign))
+        text = f"#{position.id} keeps {kept} while it covers a short that trdrbot did not open"
+        ledger.alert(f"cover/{position.id}", text if kept else None)
         if intent := working.get(position.id):
             if intent.ticket and not intent.withdrawn:
                 ledger.record(IntentWithdrawn(position.id, intent.id, "the position is closing"))
-        elif close := next_close(position):
+        elif close := next_close(position, book.foreign):
             name = intent_id(position.decided_at, position.id, position.exits_begun + 1)
             ledger.record(IntentFormed(position.id, name, *close))
         else:
-            ledger.alert(f"exit/{position.id}", None)  # only longs with no bid are left
+            ledger.alert(f"exit/{position.id}", None)  # only longs that cannot be sold are left
 
 
 def withdraw_entries(ledger: Ledger, reason: str) -> None:

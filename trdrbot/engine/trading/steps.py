@@ -43,7 +43,8 @@ def end_if_done(ledger: Ledger, intent: Intent, trading: bool) -> None:
 
 def _outdated(ledger: Ledger, intent: Intent) -> bool:
     """Whether an exit is no longer the next thing that its position should close."""
-    return next_close(ledger.book.positions[intent.position]) != (intent.legs, intent.remaining)
+    book = ledger.book
+    return next_close(book.positions[intent.position], book.foreign) != (intent.legs, intent.remaining)
 
 
 def _entry_over(intent: Intent, trading: bool) -> Refusal | None:
