@@ -189,11 +189,13 @@ async def test_a_client_ticket_is_spent_once_and_sizing_again_replaces_it(stage)
     assert list(stage.book.positions) == [second.id]
 
 
-@pytest.mark.parametrize("why", ["paused", "five minutes"])
+@pytest.mark.parametrize("why", ["paused", "halted", "five minutes"])
 async def test_a_client_ticket_cannot_be_spent_late_or_while_paused(stage, why):
     number = (await size(stage, stage.thesis(author="mcp/client"))).id
     if why == "paused":
         await stage.obey(commands.Pause())
+    elif why == "halted":
+        await stage.obey(commands.Halt())
     else:
         stage.clock.at += 301
     assert why in (await stage.obey(commands.SubmitTicket(number))).text and not stage.book.intents
@@ -210,6 +212,13 @@ async def test_advisory_mode_holds_a_client_ticket_for_the_operator_too(stage):
 async def test_a_client_cannot_size_a_thesis_that_is_not_its_own(stage):
     reply = await size(stage, stage.thesis(author="mcp/other"))
     assert not reply.ok and "no open thesis" in reply.text and not stage.book.decisions
+
+
+async def test_a_client_cannot_spend_a_ticket_sized_for_another(stage):
+    number = (await size(stage, stage.thesis(author="mcp/client"))).id
+    reply = await stage.obey(commands.SubmitTicket(number, "mcp/other"))
+    assert not reply.ok and "has no ticket" in reply.text and not stage.book.intents
+    assert (await stage.obey(commands.SubmitTicket(number, "mcp/client"))).ok
 
 
 async def test_an_entry_that_fills_after_a_flatten_and_a_stop_is_closed_on_the_next_start(stage):

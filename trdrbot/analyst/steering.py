@@ -130,14 +130,10 @@ class SubmitTicket(Tool, frozen=True):
     ticket: Number
 
     async def run(self, visit: Visit) -> Answer:
-        await visit.require_engine()
-        book = await visit.book()
-        if self.ticket not in book.decisions or book.decisions[self.ticket].by != visit.author:
-            raise BadInput(f"{visit.author} has no ticket #{self.ticket}: size_position issues one")
-        text = await _done(visit, commands.SubmitTicket(self.ticket))
+        text = await _done(visit, commands.SubmitTicket(self.ticket, visit.author))
         return {
             "ticket": self.ticket,
-            "state": "held for the operator" if book.advisory else "working",
+            "state": "held for the operator" if (await visit.book()).advisory else "working",
             "text": text,
         }
 

@@ -92,7 +92,10 @@ class SizeTicket(_Command, frozen=True):
 
 
 class SubmitTicket(_Command, frozen=True):
+    """`by` is the client that asks, which may spend only its own. The operator may spend any client's."""
+
     ticket: int
+    by: str | None = None
 
 
 Command = (

@@ -104,13 +104,7 @@ class Controls:
             case commands.SizeTicket():
                 return await self._size(command)
             case commands.SubmitTicket():
-                ticket = self._ticket(command.ticket, "client")
-                if ledger.now() > ticket.at + TICKET_LIFE_S or book.paused:
-                    return Reply(
-                        False, "Entries are paused" if book.paused else "The ticket is over five minutes old"
-                    )
-                decision = tickets.release(ledger, ticket)
-                return Reply(True, decision.reason, decision.id)
+                return self._submit(command)
 
     def _when(self) -> str:
         return "" if open_session(self._ledger.now()) else " at the open"
@@ -143,6 +137,19 @@ class Controls:
         if intent and not intent.withdrawn:
             self._ledger.record(IntentWithdrawn(number, intent.id, "the operator cancelled the order"))
         return Reply(True, f"Cancelling #{number}. It may still fill before the broker confirms")
+
+    def _submit(self, command: commands.SubmitTicket) -> Reply:
+        decision = self._book.decisions.get(command.ticket)
+        if command.by and not (decision and decision.by == command.by):
+            raise BadInput(f"{command.by} has no ticket #{command.ticket}")
+        ticket = self._ticket(command.ticket, "client")
+        if self._ledger.now() > ticket.at + TICKET_LIFE_S:
+            return Reply(False, "The ticket is over five minutes old")
+        if self._book.paused:
+            return Reply(False, "Entries are paused")
+        if bar := self._engine.floor.barred():
+            return Reply(False, f"#{ticket.id} was not submitted: {bar.reason}")
+        return Reply(True, tickets.release(self._ledger, ticket).reason, ticket.id)
 
     async def _approve(self, ticket: Ticket) -> Reply:
         """The same legs on fresh quotes, through sizing and every gate again, for no more lots than approved."""
