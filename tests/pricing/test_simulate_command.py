@@ -167,3 +167,9 @@ def test_a_chain_that_cannot_be_found_is_bad_input(simulate, arguments, cause):
     status, _, err = simulate(*arguments, *VIEW)
     assert status == 2
     assert cause in err
+
+
+def test_with_no_trade_the_working_shown_is_that_of_the_nearest_miss(simulate, chain_file):
+    _, out, _ = simulate(chain_file, *VIEW, "--legs", "+1 P 100", "--legs", "+1 C 102", "--equity", 2000)
+    assert "No trade: 102 call" in out
+    assert "Not sized: 102 call" in out

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from msgspec.structs import replace as changed
 
@@ -239,3 +239,29 @@ def test_the_probability_that_a_refusal_names_does_flip_it():
     needed = float(re.search(r"probability of ([\d.]+)%", refused.would_flip)[1]) / 100
     assert candidate(SPREAD, View(Claim("above", 103), needed), purse=RICH).contracts > 0
     assert candidate(SPREAD, View(Claim("above", 103), needed - 0.005), purse=RICH).contracts == 0
+
+
+@given(bets, st.just({}) | shapes, purses, st.sampled_from([4e3, 2e4, 5e4]))
+def test_each_way_out_of_a_size_refusal_does_give_a_lot(bet, shape, purse, equity):
+    scale = equity / purse.equity
+    own, book = purse.underlying_risk_usd * scale, purse.book_risk_usd * scale
+    view, purse = changed(bet[1], **shape), Purse(equity, purse.tier, purse.trust, own, book)
+    refused = candidate(bet[0], view, purse=purse).refused
+    assume(refused and refused.gate == "size")
+
+    def named(pattern):
+        found = re.search(pattern.replace("N", r"([\d,.]+)"), refused.would_flip)
+        return float(found[1].replace(",", "")) if found else 0
+
+    def lots(view, purse):
+        return candidate(bet[0], view, purse=purse).contracts
+
+    assert lots(view, changed(purse, equity=named(r"equity of \$N")))
+    if percent := named("probability of N%"):
+        assert lots(changed(view, probability=percent / 100), purse)
+    if "more room" in refused.would_flip:
+        own, book = (
+            own - named(r"N more room under the underlying"),
+            book - named(r"N more room under the book"),
+        )
+        assert lots(view, changed(purse, underlying_risk_usd=own, book_risk_usd=book))

@@ -10,6 +10,7 @@ from rich.text import Text
 from trdrbot.commands.simulate.report import ASSUMES, greeks_of, outturn, price_range, warning
 from trdrbot.engine.pricing.payoff import payoff
 from trdrbot.engine.pricing.quotes import Board
+from trdrbot.engine.risk.weighing import nearest_miss
 from trdrbot.engine.terms.candidates import Candidate, Facts, Odds, Weighing
 from trdrbot.engine.terms.chain import Chain
 from trdrbot.engine.terms.figures import figure
@@ -42,8 +43,8 @@ def page(chain: Chain, view: View, weighing: Weighing) -> Iterator[RenderableTyp
         yield _table((), refusals, words=2)
     if weighing.refused:
         yield _title("No trade", weighing.refused.reason if numbered else _why(weighing.refused))
-    with_facts = (each for each in weighing.candidates if each.facts)
-    shown = next(with_facts, None) if weighing.winner is None else weighing.candidates[weighing.winner]
+    with_facts = [each for each in weighing.candidates if each.facts]
+    shown = nearest_miss(with_facts) if weighing.winner is None else weighing.candidates[weighing.winner]
     if shown:
         yield from _detail(board, shown)
 

@@ -65,7 +65,7 @@ def weigh(
         searched=searched,
         candidates=tuple(candidates),
         winner=winner,
-        refused=None if growths else stopped or _nearest_miss(candidates, view, search),
+        refused=None if growths else stopped or _why_none(candidates, view, search),
     )
 
 
@@ -95,14 +95,18 @@ def _sized(experiments: Sequence[Simulated | Candidate], purse: Purse) -> list[C
     return candidates
 
 
-def _nearest_miss(candidates: Sequence[Candidate], view: View, searched: bool) -> Refusal:
-    """The refusal of the candidate that passed the most gates, and of those the best for its risk."""
+def nearest_miss(candidates: Sequence[Candidate]) -> Candidate | None:
+    """The candidate that passed the most gates, and of those the best for its risk."""
 
     def nearness(candidate: Candidate) -> tuple[int, float]:
         risk = candidate.facts.max_loss if candidate.facts else None
         return len(candidate.gates), candidate.thesis.ev / risk if candidate.thesis and risk else 0.0
 
-    if (nearest := max(candidates, key=nearness, default=None)) and nearest.refused:
+    return max(candidates, key=nearness, default=None)
+
+
+def _why_none(candidates: Sequence[Candidate], view: View, searched: bool) -> Refusal:
+    if (nearest := nearest_miss(candidates)) and nearest.refused:
         return replace(nearest.refused, reason=f"{nearest.name}: {nearest.refused.reason}")
     if searched:
         reason = f"no liquid structure is faithful to '{view.claim}'"
