@@ -50,7 +50,7 @@ def _lines(summary: "Summary") -> list[str]:
         lines.append(f"Sessions with no quotes: {_some(summary.missing_days)}")
     if summary.closed_days:
         lines.append(f"Quoted while the market was closed: {_some(summary.closed_days)}")
-    if not summary.quotes and "zero ask" in summary.skipped:
+    if not summary.quotes and next(iter(summary.skipped), None) == "zero ask":
         lines.append(
             "Nothing is offered for sale, as in a file saved after hours. Save it during the session."
         )
