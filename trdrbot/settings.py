@@ -25,6 +25,11 @@ from trdrbot.engine.terms.text import one_line
 
 PREFIX = "TRDRBOT_"
 MAX_BYTES = 256 * 1024
+_IN_TOML_TERMS = {
+    **dict.fromkeys(("extra_forbidden", "unexpected_keyword_argument"), "there is no such setting"),
+    **dict.fromkeys(("dataclass_type", "model_type"), "it must be a table, such as { name = value }"),
+    "tuple_type": 'it must be a list, such as ["A", "B"]',
+}
 
 
 class _Section(BaseModel):
@@ -168,6 +173,9 @@ def require_live_allowed(settings: Settings) -> None:
 def describe(error: ValidationError, where: str) -> str:
     """The first fault, by name. The value is left out, since it may be a key in the wrong place."""
     fault = error.errors()[0]
-    name = one_line(".".join(map(str, fault["loc"])))
-    unknown = fault["type"] in ("extra_forbidden", "unexpected_keyword_argument")
-    return f"{name} in {where}: {'there is no such setting' if unknown else fault['msg']}"
+    # Besides the setting's name, the place says which of its two forms a choice of models was given in.
+    name = one_line(".".join(str(part) for part in fault["loc"] if part not in ("word", "list")))
+    problem = _IN_TOML_TERMS.get(fault["type"], fault["msg"].replace("Tuple", "The list"))
+    if fault["loc"][-1:] == ("word",):
+        problem = 'it must be "rules", or a list such as [{ model = "NAME" }]'
+    return f"{name} in {where}: {problem}"
