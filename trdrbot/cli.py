@@ -1,5 +1,6 @@
 """The command line. Exit status: 0 done, 1 unhealthy or failed, 2 bad input."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -85,6 +86,8 @@ def build(arguments: list[str]) -> "typer.Typer":
 def main() -> None:
     # The engine's matrices are tiny: a pool of BLAS threads only slows the start and burns the CPU.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # for a locale that has no × or →
     try:
         status = _run(sys.argv[1:])
     except KeyboardInterrupt:
@@ -104,8 +107,10 @@ def _run(arguments: list[str]) -> int | None:
 
             print(f"trdrbot {version('trdrbot')}")
             status = 0
+        elif arguments[:1] == ["help"]:
+            return _run([*arguments[1:2], "--help"])
         elif arguments:
-            status = build(arguments)(standalone_mode=False, prog_name="trdrbot")
+            status = build(arguments)(arguments, standalone_mode=False, prog_name="trdrbot")
         else:  # nothing to parse, and building a parser would be a sixth of the wait for the first paint
             status = import_module("trdrbot.commands.console").open_practice()
         sys.stdout.flush()

@@ -72,6 +72,8 @@ def test_dask_that_is_missing_or_silent_is_one_clear_line(trdrbot, monkeypatch):
         ours.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
         assert "cannot use the Dask cluster" in trdrbot.refusal("sweep", "--dask", address)
+        monkeypatch.setattr("distributed.Client", lambda *_, **__: pytest.fail("it would print a traceback"))
+        assert "unknown address scheme" in trdrbot.refusal("sweep", "--dask", address.replace("tcp", "http"))
         monkeypatch.setitem(sys.modules, "distributed", None)
         assert "'.[dask]'" in trdrbot.refusal("sweep", "--dask", address)
 

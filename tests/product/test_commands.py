@@ -9,6 +9,7 @@ import pytest
 
 from tests.backtests.recordings import recording
 from tests.backtests.running import run
+from tests.command_line import spawn
 from tests.rig import rig
 from trdrbot import places
 from trdrbot.cli import COMMANDS
@@ -110,6 +111,28 @@ def test_an_option_before_its_command_is_never_ignored(trdrbot, option):
 
 def test_a_vendor_option_is_not_ignored_on_a_brokers_chain(trdrbot):
     assert "need a file" in trdrbot.refusal("simulate", "BRDX", "--above", 490, "--prob", 0.6, "--spot", 500)
+
+
+def test_a_locale_without_unicode_costs_only_the_signs_and_never_a_files_bytes(journal, trdrbot, tmp_path):
+    def printed(*command):
+        process = spawn(*command, "--journal", journal, env={"PYTHONIOENCODING": "ascii"}, text=False)
+        out, err = process.communicate()
+        assert (process.returncode, err) == (0, b"")
+        return out
+
+    assert b" ? " in printed("decisions")
+    trdrbot.json("report", "-o", tmp_path / "report.html", "--journal", journal)
+    page = printed("report", "-o", "-")
+    assert page == (tmp_path / "report.html").read_bytes() and "−".encode() in page
+
+
+def test_help_is_a_word_too(trdrbot):
+    assert trdrbot("help") == 0 and "Run and steer" in trdrbot.out
+    assert trdrbot("help", "why") == 0 and "--gates" in trdrbot.out
+
+
+def test_a_planted_edge_is_refused_on_recorded_chains(trdrbot, tmp_path):
+    assert "--edge" in trdrbot.refusal("run", "--data", tmp_path, "--edge", 0)
 
 
 def test_one_session_has_no_buy_and_hold_return(trdrbot):

@@ -1,10 +1,12 @@
 """Options and output that commands share."""
 
+import codecs
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, TextIO, TypeVar, cast
 
 import typer
 
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from trdrbot.store.journal import Journal
 
 T = TypeVar("T")
+STANDARD_OUTPUT = Path("-")
 
 
 class BrokerName(StrEnum):
@@ -61,6 +64,20 @@ def ask_journal(
     from trdrbot.store.journal import ask
 
     return ask(journal_path(journal, broker), question)
+
+
+@contextmanager
+def output_file(path: Path, as_json: bool) -> Iterator[TextIO]:
+    """What `-o` names, as UTF-8 in any locale."""
+    from trdrbot.store.drafts import drafted
+
+    if path != STANDARD_OUTPUT:
+        with drafted(path, overwrite=True) as draft, draft.open("w", encoding="utf-8", newline="") as out:
+            yield out
+    elif as_json:
+        raise BadInput("--json and -o - both want standard output: name a file")
+    else:
+        yield cast("TextIO", codecs.getwriter("utf-8")(sys.stdout.buffer))
 
 
 def print_json(value: object) -> None:

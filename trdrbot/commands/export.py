@@ -1,14 +1,20 @@
 """`trdrbot export`."""
 
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trdrbot.commands.common import AsJson, JournalPath, WhichBroker, ask_journal, print_json
-from trdrbot.engine.terms.refusal import BadInput
+from trdrbot.commands.common import (
+    STANDARD_OUTPUT,
+    AsJson,
+    JournalPath,
+    WhichBroker,
+    ask_journal,
+    output_file,
+    print_json,
+)
 
 if TYPE_CHECKING:
     from trdrbot.store.journal import Journal
@@ -43,25 +49,20 @@ def export(
 ) -> None:
     """Write trades, theses or events as CSV or JSON Lines. The CSV is safe to open in a spreadsheet."""
     from trdrbot.reports.export import export as write
-    from trdrbot.store.drafts import drafted
 
     by_ending = output and output.suffix.lower() in (".jsonl", ".ndjson", ".json")
     style = style or (Format.jsonl if by_ending else Format.csv)
     path, as_csv = output or Path(f"trdrbot-{table}.{style}"), style == Format.csv
-    if (piped := path == Path("-")) and as_json:
-        raise BadInput("--json and -o - both want standard output: name a file")
 
     async def run(opened: "Journal") -> tuple[int, int]:
-        if piped:
-            return await write(opened, table, sys.stdout, as_csv=as_csv, unresolved=unresolved)
-        with drafted(path, overwrite=True) as draft, draft.open("w", encoding="utf-8", newline="") as out:
-            return await write(opened, table, out, as_csv=as_csv, unresolved=unresolved)
+        return await write(opened, table, out, as_csv=as_csv, unresolved=unresolved)
 
-    rows, left_out = ask_journal(journal, broker, run)
+    with output_file(path, as_json) as out:
+        rows, left_out = ask_journal(journal, broker, run)
     if as_json:
         print_json(
             {"file": path.absolute(), "table": table, "format": style, "rows": rows, "left_out": left_out}
         )
-    elif not piped:
+    elif path != STANDARD_OUTPUT:
         more = f" Left out {left_out:,} with no outcome; --all includes them." * bool(left_out)
         print(f"Wrote {rows:,} row{'s' * (rows != 1)} to {path}.{more}")

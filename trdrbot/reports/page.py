@@ -77,7 +77,9 @@ async def write_page(opened: Journal, out: TextIO) -> int:
 
 
 def _figure(value: float | None, style: str) -> str:
-    return figure(value, style).replace("-", "−")
+    """What rounds to nothing has no sign."""
+    text = figure(value, style)
+    return text.replace("-", "−") if text.strip("+-0.%") else text.lstrip("+-")
 
 
 async def _caveats(journal: Journal, book: Book) -> list[tuple[str, str]]:

@@ -62,10 +62,13 @@ def _end_with_parent(scratch: str) -> None:
 def dask_cluster(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client
+        from distributed.comm.addressing import get_address_host
     except ImportError:
         raise BadInput("--dask needs the optional extra: pip install '.[dask]' in the checkout") from None
     with ExitStack() as stack:
         try:
+            # A client that fails on its address prints a traceback when it is collected.
+            get_address_host(address)
             client = Client(address, timeout=DASK_WAIT_S, set_as_default=False)  # type: ignore[no-untyped-call]
             stack.enter_context(client)
             client.wait_for_workers(1, timeout=DASK_WAIT_S)

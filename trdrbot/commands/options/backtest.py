@@ -40,6 +40,4 @@ def recipe_from(
     if cash != cash:
         raise BadInput("--cash must be a number")
     recipe = plan_from(BrokerName.practice, files, hints, seed, edge, None).recipe
-    if recipe.data and edge is not None:
-        raise BadInput("--edge plants a signal in the practice market, so leave it out with recorded chains")
     return replace(recipe, cash=cash, days=days or (None if recipe.data else USUAL_DAYS))

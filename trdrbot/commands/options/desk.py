@@ -47,6 +47,8 @@ def plan_from(
             raise BadInput(f"--{name} is for the practice desk, not for --broker {broker}")
         if value != value:
             raise BadInput(f"--{name} must be a number")
+    if data and edge is not None:
+        raise BadInput("--edge plants a signal in the practice market, so leave it out with recorded chains")
     chosen = {name: value for name, value in (("seed", seed), ("edge", edge)) if value is not None}
     recipe = replace(
         Recipe(data=data, bars=bars, headlines=headlines, hints=hints if data else None), **chosen
