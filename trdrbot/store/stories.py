@@ -75,30 +75,30 @@ async def why(journal: Journal, number: int, until_seq: int | None = None) -> St
     """With `until_seq`, only what was known at that point of a replay."""
     until = until_seq or await journal.last_seq()
 
-    async def known(*kinds: type[E], ref: int) -> list[Stored[E]]:
-        return [stored for stored in await journal.of_kind(*kinds, ref=ref) if stored.seq <= until]
+    async def known(ref: int | None, *kinds: type[Event]) -> list[Stored[Event]]:
+        found = await journal.of_kind(*kinds, ref=ref) if ref and 0 < ref < 2**63 else []
+        return [stored for stored in found if stored.seq <= until]
 
-    async def one(kind: type[E], ref: int | None) -> E | None:
-        found = await known(kind, ref=ref) if ref else []
-        return found[-1].event if found else None
+    def latest(kind: type[E]) -> E | None:
+        return next((stored.event for stored in reversed(told) if isinstance(stored.event, kind)), None)
 
-    if not 0 < number < 2**63 or not (decided := await known(Decided, ref=number)):
+    told = await known(number, Decided, Weighed, *_AFTERWARDS)
+    if not (decided := latest(Decided)):
         raise BadInput(f"there is no decision #{number} in {journal.path}")
-    decision = decided[-1].event.decision
-    registered = await one(ThesisRegistered, decision.thesis)
+    decision = decided.decision
+    told += await known(decision.thesis, ThesisRegistered, ThesisResolved, ThesisVoided)
+    told += await known(decision.consultation, Consulted)
+    registered, resolved = latest(ThesisRegistered), latest(ThesisResolved)
     assert registered
-    later: list[Stored[Event]] = [*await known(*_AFTERWARDS, ref=number)]
-    later += await known(ThesisResolved, ThesisVoided, ref=decision.thesis)
-    resolved = await one(ThesisResolved, decision.thesis)
     return Story(
-        seq=decided[0].seq,
+        seq=next(stored.seq for stored in told if isinstance(stored.event, Decided)),
         decision=decision,
         thesis=registered.thesis,
-        weighed=await one(Weighed, number),
-        consulted=await one(Consulted, decision.consultation),
-        afterwards=[line for stored in sorted(later) if (line := _line(stored.at, stored.event))],
+        weighed=latest(Weighed),
+        consulted=latest(Consulted),
+        afterwards=[line for stored in sorted(told) if (line := _line(stored.at, stored.event))],
         resolved=resolved,
-        judged=await one(PositionJudged, number),
+        judged=latest(PositionJudged),
         later_spot=None if resolved else await _later_spot(journal, decision, until),
     )
 
