@@ -5,17 +5,17 @@ import gc
 import os
 import sys
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from textual.actions import ActionParseResult
-from textual.app import App, SystemCommand
+from textual.app import App
 from textual.dom import DOMNode
-from textual.screen import Screen
+from textual.events import Event, Key, Paste
+from textual.widgets import Input
 from textual.worker import WorkerFailed
 
 from trdrbot import places
@@ -24,7 +24,6 @@ from trdrbot.screens.board import Board
 from trdrbot.screens.frame import Frame
 from trdrbot.screens.link import Link
 from trdrbot.widgets import themes
-from trdrbot.widgets.keys import key_name
 
 if TYPE_CHECKING:
     from trdrbot.hosting.thread import EngineThread
@@ -38,10 +37,8 @@ _SLOW_MODULES = ("trdrbot.screens.what_if", "trdrbot.screens.record", "trdrbot.s
 class Console(App[None], inherit_bindings=False):
     TITLE = "trdrbot"
     ALLOW_SELECT = False
+    ENABLE_COMMAND_PALETTE = False
     CSS = """
-    CommandPalette { background: transparent; }
-    CommandPalette > Vertical { margin-top: 2; }
-    SearchIcon { display: none; }
     Field, Field:focus { background: $panel; background-tint: transparent; }
     Field:ansi { text-style: underline; }
     """
@@ -74,11 +71,22 @@ class Console(App[None], inherit_bindings=False):
             await self.push_screen(Board(self.link))
         self.screen.call_after_refresh(self._begin)
 
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for key in screen.keys() if isinstance(screen, Frame) else ():
-            if key.tooltip and "command_palette" not in key.action:
-                title = f"{key.description}  ({key_name(key)})"
-                yield SystemCommand(title, key.tooltip, partial(self.run_action, key.action, screen))
+    async def on_event(self, event: Event) -> None:
+        if not isinstance(event, Key | Paste):
+            await super().on_event(event)
+        elif self.return_code is None and self.screen_stack:
+            await self._take(event)
+
+    async def _take(self, typed: Key | Paste) -> None:
+        """Each key is done with before the next. A slow link delivers them in bursts, and Textual would pass
+        a whole burst to whatever had the focus before the first one opened or closed a dialog."""
+        await self.screen._mounted_event.wait()
+        self.app_focus = True
+        text = typed.text if isinstance(typed, Paste) else typed.is_printable and typed.character
+        if text and isinstance(field := self.focused, Input):
+            field.replace(" ".join(text.splitlines()), *field.selection)
+        elif isinstance(typed, Key) and not await self._check_bindings(typed.key, priority=True):
+            await self._check_bindings(typed.key)
 
     async def run_action(
         self,

@@ -106,9 +106,13 @@ class Seat:
     async def press(self, *keys):
         """Textual's own `press` waits for the whole process to go idle, which takes far longer."""
         for key in keys:
-            name = key if len(key) > 1 else _character_to_key(key)
-            self.app.post_message(events.Key(name, key if len(key) == 1 else " " if key == "space" else None))
-            await self.settle()
+            await self.burst(key)
+
+    async def burst(self, *keys):
+        """All at once, as a slow link delivers them."""
+        for key in keys:
+            self.app.post_message(_event(key) if isinstance(key, str) else key)
+        await self.settle()
 
     async def type(self, text):
         """Replace what the focused field holds."""
@@ -120,6 +124,11 @@ class Seat:
         if os.environ.get("TRDRBOT_TEST_REDRAW"):
             path.write_text(self.text, encoding="utf-8")
         assert self.text == path.read_text(encoding="utf-8"), "TRDRBOT_TEST_REDRAW=1 accepts the change"
+
+
+def _event(key):
+    name = key if len(key) > 1 else _character_to_key(key)
+    return events.Key(name, key if len(key) == 1 else " " if key == "space" else None)
 
 
 def happen(book, *happened):

@@ -1,7 +1,7 @@
 """Every operator control, from key to command."""
 
 import pytest
-from textual.events import Key
+from textual.events import Paste
 
 from tests.console.seat import trouble
 from trdrbot.engine import commands
@@ -83,10 +83,20 @@ async def test_a_close_is_of_the_position_that_was_named_in_the_question(console
 async def test_keys_typed_ahead_act_on_the_pane_that_they_picked(console):
     async with console() as seat:
         await seat.press("2")
-        for key in "1x":
-            seat.app.post_message(Key(key, key))
-        await seat.settle()
+        await seat.burst(*"1x")
         assert "Close #" in seat.text
+
+
+async def test_keys_typed_ahead_keep_their_order_in_and_out_of_a_field(console):
+    async with console() as seat:
+        await seat.burst(*"2/brdz", "backspace", "x", "enter", "enter")
+        assert "6 Detail BRDX" in seat.text
+        await seat.burst("escape", "/", "enter", "escape")
+        assert "2 Inbox" in seat.text and "/brdx" not in seat.text
+        await seat.burst(*"Xfl", Paste("atten\n"), "enter")
+        assert seat.engine.sent == [commands.Flatten()]
+        await seat.burst("q", *"pppp")
+        assert seat.app.return_code == 0 and len(seat.engine.sent) == 1
 
 
 async def test_flatten_needs_the_word(console):
@@ -160,12 +170,12 @@ async def test_quitting_stops_nothing(console, key):
 async def test_the_palette_runs_a_key_by_name_and_keeps_its_guard(console):
     async with console() as seat:
         for name, then in (("halt", "Noted"), ("adopt", "Not now: choose a foreign holding")):
-            await seat.press(":")
-            assert seat.text.startswith(" PRACTICE ")
-            await seat.type(name)
-            await seat.until(lambda: "approve" not in seat.text and seat.text.count(name) >= 2)  # noqa: B023
-            await seat.press("enter")
-            await seat.sees(then)
+            await seat.burst(":", *name, "enter")
+            assert then in seat.text
+        await seat.burst(*":halt", "down", "down", "enter")
+        assert "Halt entries and close everything?" in seat.text
+        await seat.burst("escape", *":no such thing", "pagedown", "enter")
+        assert "No command matches" in seat.text
         assert seat.engine.sent == [commands.Halt()]
 
 

@@ -27,7 +27,7 @@ async def test_each_screen(console, size):
 async def test_trouble_and_what_opens_over_it(console, book):
     trouble(book)
     async with console() as seat:
-        for name, keys in {"trouble": "z", "approve": "a", "help": "n?"}.items():
+        for name, keys in {"trouble": "z", "approve": "a", "help": "n?", "commands": "q:"}.items():
             await seat.press(*keys)
             assert seat.text.startswith(" PRACTICE ")
             seat.matches(f"{name}-80x24")

@@ -130,20 +130,25 @@ class Filter(ModalScreen[None]):
     Filter { background: transparent; align-vertical: bottom; }
     Filter > Field { width: 100%; }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "clear", "clear")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "keep", "keep", priority=True),
+        Binding("escape", "clear", "clear"),
+    ]
 
     def __init__(self, text: str, narrow: Callable[[str], None]) -> None:
         super().__init__()
-        self._text, self._narrow = text, narrow
+        self._field = Field(text, placeholder="Type to filter. Enter keeps it, and esc clears it.")
+        self._narrow = narrow
 
     def compose(self) -> ComposeResult:
-        yield Field(self._text, placeholder="Type to filter. Enter keeps it, and esc clears it.")
+        yield self._field
 
-    def on_input_changed(self, event: Input.Changed) -> None:
-        self._narrow(event.value)
+    def on_input_changed(self) -> None:
+        if self.is_active:
+            self._narrow(self._field.value)
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        self._narrow(event.value)
+    def action_keep(self) -> None:
+        self._narrow(self._field.value)
         self.dismiss()
 
     def action_clear(self) -> None:

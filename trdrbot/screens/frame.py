@@ -15,6 +15,7 @@ from textual.screen import Screen
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.screens.dialogs import Filter, Help
 from trdrbot.screens.link import Link, Question
+from trdrbot.screens.palette import Palette
 from trdrbot.widgets.ink import Styled, heading, wrap
 from trdrbot.widgets.keys import KeyBar, key_sheet
 from trdrbot.widgets.notice import LEAST_COLUMNS, LEAST_ROWS, Notice, TooSmall
@@ -48,7 +49,7 @@ class Frame(Screen[None], inherit_bindings=False):
         Binding("z", "zoom", "zoom", tooltip="fill the screen with this pane, or put it back"),
         Binding("slash", "filter", "filter", tooltip="show only this pane's rows that hold some text"),
         Binding("y", "copy", "copy", tooltip="this row or page, to the clipboard", show=False),
-        Binding("colon,ctrl+p", "app.command_palette", "commands", tooltip="find any of these by name"),
+        Binding("colon,ctrl+p", "commands", "commands", tooltip="find any of these by name"),
         Binding("T", "app.switch_theme", "theme", tooltip="dark, light, or the terminal's own", show=False),
         Binding("question_mark", "help", "help"),
         Binding("escape", "back", "back", tooltip="undo a zoom or a filter, or leave this screen"),
@@ -183,6 +184,10 @@ class Frame(Screen[None], inherit_bindings=False):
             self.minimize()
         else:
             self.dismiss()
+
+    def action_commands(self) -> None:
+        named = [key for key in self.keys() if key.tooltip and key.action != "commands"]
+        self.app.push_screen(Palette(self, named, self.why_not))
 
     def action_help(self) -> None:
         pane = self.pane

@@ -53,6 +53,7 @@ class WhatIfScreen(Frame):
         ),
         Binding("down", "nudge(-1)", "nudge lower", show=False),
         Binding("tab", "app.focus_next", "next field", tooltip="and on to the panes"),
+        Binding("colon,ctrl+p", "commands", "commands", key_display="ctrl+p"),
         Binding("f1", "help", "help"),
         Binding("question_mark", "help", "help", show=False),
     ]
@@ -69,7 +70,8 @@ class WhatIfScreen(Frame):
             Field(repricing.as_typed(view.vol), "vol", "market"),
             Field(", ".join(map(str, first)), "legs", "+1 C 100, -1 C 105"),
         )
-        self._bench, self._fault = Bench(indicative=self.scene.book.feed == "indicative"), ""
+        self._bench = Bench(missing="Pricing…", indicative=self.scene.book.feed == "indicative")
+        self._fault = ""
         self._candidates, self._heading = CandidatesPane(self._bench, 1), Words(self._headed)
         self._candidates.chosen = 0
 

@@ -65,7 +65,7 @@ class Desk:
         self._ledger = ledger
         self._floor = floor
         # What has been switched off will never run again, and so would stay FAILED or EMPTY for good.
-        parts = {"prompt cache": clients, "feed/wiki": settings.wiki}
+        parts: dict[str, object] = {"prompt cache": clients, "feed/wiki": settings.wiki}
         parts |= {f"feed/{name}": feeds and getattr(feeds, name) for name in OPTIONAL_FEEDS}
         for name, pulse in ledger.book.pulses.items():
             if pulse.offered and not parts.get(name, True):
