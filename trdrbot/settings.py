@@ -177,5 +177,5 @@ def describe(error: ValidationError, where: str) -> str:
     name = one_line(".".join(str(part) for part in fault["loc"] if part not in ("word", "list")))
     problem = _IN_TOML_TERMS.get(fault["type"], fault["msg"].replace("Tuple", "The list"))
     if fault["loc"][-1:] == ("word",):
-        problem = 'it must be "rules", or a list such as [{ model = "NAME" }]'
+        problem = "it must be 'rules', or a list such as [{ model = 'NAME' }]"
     return f"{name} in {where}: {problem}"

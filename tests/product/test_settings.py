@@ -34,7 +34,7 @@ def test_a_broken_list_in_a_variable_is_named(trdrbot, monkeypatch):
 @pytest.mark.parametrize(
     ("line", "named", "form"),
     [
-        ('models = "claude"', "desk.models in", '[{ model = "NAME" }]'),
+        ('models = "claude"', "desk.models in", "[{ model = 'NAME' }]"),
         ('models = ["claude"]', "desk.models.0 in", "a table"),
         ('watchlist = "SPY"', "desk.watchlist in", "a list"),
         ("watchlist = []", "desk.watchlist in", "The list should have at least 1"),
