@@ -62,6 +62,8 @@ def test_pruning_never_loses_the_leader(view, purse, monkeypatch):
     chain = lognormal_chain(np.arange(84.0, 118, 0.75), crash=0.05)
     pruned = weigh(chain, view, [], purse, search=True)
     monkeypatch.setattr(search, "sift", lambda first, last, *_: [sieve.pairs(first, last)])
+    score = search.Estimator.score
+    monkeypatch.setattr(search.Estimator, "score", lambda *given: score(*given[:-1], bar=-np.inf))
     assert pruned.candidates[0].legs == weigh(chain, view, [], purse, search=True).candidates[0].legs
 
 

@@ -152,11 +152,11 @@ class Estimator:
         top = lefts.ramps.level.take(left) + rights.ramps.level.take(right)
         low, high = _taken(lefts.ramps.side, left), _taken(rights.ramps.side, right)
         faithful = self._faithful(low, high, top, sign)
-        left, right, top, kept = (each.take(faithful) for each in (left, right, top, kept))
+        left, right, top, kept = left[faithful], right[faithful], top[faithful], kept[faithful]
         if not kept.size:
             return left, right, top
         low, high = _taken(low, faithful), _taken(high, faithful)
-        width, both, max_loss, variance = (each.take(kept) for each in (width, both, max_loss, variance))
+        width, both, max_loss, variance = width[kept], both[kept], max_loss[kept], variance[kept]
         priced = [figures(table, low, high, top, sign) for table in self._sized]
         ev = np.minimum.reduce([gain - loss for _, gain, loss in priced])
         kelly = np.minimum.reduce([p * (1 - loss / np.maximum(gain, 1e-12)) for p, gain, loss in priced])

@@ -31,7 +31,7 @@ def keener(simulated: Simulated, purse: Purse, stake_wanted: float) -> list[str]
     share = outlook.market_prob + purse.trust * (stated - outlook.market_prob)
     # Expected log wealth still rises at any stake under the log-optimal one.
     held, failed = (
-        (*each[:3], each.chances @ (returns / wealth)) for each in (simulated.held, simulated.failed)
+        (*each[:3], float(each.chances @ (returns / wealth))) for each in (simulated.held, simulated.failed)
     )
     p, gain, loss, slope = (
         share * one + (1 - share) * other for one, other in zip(held, failed, strict=True)
