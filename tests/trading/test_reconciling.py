@@ -262,3 +262,12 @@ async def test_reconciling_never_waits_behind_research_for_bars(stage):
     assert position.lots == 20 and "bars" not in [name for _, name, *_ in stage.line.calls]
     await stage.engine.analyse()
     assert stage.book.dossiers["XYZ"].day == TUESDAY
+
+
+async def test_a_close_by_hand_is_found_however_long_the_engine_was_off(stage):
+    position = await stage.open()
+    stage.by_hand({P100: 1, P95: -1}, 5, (3.0, 1.0))
+    await stage.skip_to(MONDAY + timedelta(days=21), 10)
+    await stage.ticks(2)
+    (closed,) = await stage.events(PositionClosed)
+    assert closed.pnl_usd == pytest.approx((-position.entry - 2.0) * 500 - 0.5)

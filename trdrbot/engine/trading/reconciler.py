@@ -1,7 +1,5 @@
 """Compare the book's quantities with the broker's, and book the difference once it is certain."""
 
-from datetime import timedelta
-
 from trdrbot.engine.book.positions import Position
 from trdrbot.engine.broker.port import Broker, BrokerError
 from trdrbot.engine.events.positions import ExitFired, MismatchSeen
@@ -16,7 +14,6 @@ from trdrbot.engine.trading.dossiers import Dossiers
 GRACE_S = 45
 # A leg that is gone with no trace is written off only after this long, in case the read is what is wrong.
 VANISHED_AFTER_S = 300
-LOOK_BACK = timedelta(days=14)
 
 
 def _symbols(position: Position) -> set[str]:
@@ -83,8 +80,7 @@ class Reconciler:
             await self._dossiers.read_calendar(position.underlying)
             corporate.remap(ledger, position, holdings)
         if positions := short():
-            today = day_of(ledger.now())
-            since = max(today - LOOK_BACK, min(day_of(position.decided_at) for position in positions))
+            since = min(day_of(position.decided_at) for position in positions)
             departures = Departures(ledger, self._broker, holdings, await self._broker.activities(since))
             before = [(position, dict(position.holdings)) for position in positions]
             try:
