@@ -71,7 +71,7 @@ class Controls:
                 if not isinstance(ledger.clock, SimulatedClock) or not 1 <= command.speed <= FASTEST:
                     return Reply(False, f"Only the practice market has a speed, from 1 to {FASTEST:,}")
                 ledger.clock.speed = command.speed
-                return Reply(True, f"{command.speed:,.0f} times real time")
+                return Reply(True, f"{command.speed:,.0f}× real time")
             case commands.Close():
                 engine.floor.close(self._position(command.position).id, "operator", f"closed by {command.by}")
                 return Reply(True, f"Closing #{command.position}{self._when()}")
