@@ -6,7 +6,9 @@ import lzma
 import pytest
 
 from tests.journals.freeze import FOLDER, facts, fields
+from trdrbot.store.journal import read_journal
 from trdrbot.store.schema import MIGRATIONS
+from trdrbot.store.verify import verify
 from trdrbot.store.writer import write_journal
 
 FORMATS = range(1, len(MIGRATIONS) + 1)
@@ -34,6 +36,13 @@ async def test_it_says_the_same_after_an_engine_opens_it_with_no_checkpoints(rel
         await journal.db.execute("DELETE FROM checkpoints")
         await journal.resume()
     assert await facts(path) == said
+
+
+async def test_it_verifies(released):
+    """A complaint about its checkpoint means that BOOK_SHAPE must rise."""
+    async with read_journal(released[0]) as journal:
+        found = await verify(journal)
+    assert found.decisions_checked and found.problems == []
 
 
 def test_events_only_gain_optional_fields_within_a_format():

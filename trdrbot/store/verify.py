@@ -19,6 +19,8 @@ from trdrbot.engine.trading.judgement import judge
 from trdrbot.store.journal import Journal
 
 MOST_PROBLEMS = 50
+# What would flip a refusal is no part of the decision, and a release may word it better.
+_ADVICE = "would_flip"
 
 
 class Verification(Struct):
@@ -37,7 +39,7 @@ class Verification(Struct):
 def difference(stored: object, again: object, where: str = "") -> str | None:
     """Where two plain values first part. Floats may differ in their last digits from machine to machine."""
     if isinstance(stored, dict) and isinstance(again, dict) and stored.keys() == again.keys():
-        parts = [(stored[key], again[key], f"{where}.{key}") for key in stored]
+        parts = [(stored[key], again[key], f"{where}.{key}") for key in stored if key != _ADVICE]
     elif isinstance(stored, list) and isinstance(again, list) and len(stored) == len(again):
         parts = [(a, b, f"{where}[{index}]") for index, (a, b) in enumerate(zip(stored, again, strict=True))]
     elif (
