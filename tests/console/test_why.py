@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from tests.console.conftest import write
 from tests.console.seat import happen
-from tests.desk.bench import hold, propose, quiet
+from tests.desk.bench import Wire, cycle, headline, hold, propose, quiet, spot
 from trdrbot.engine.book.decisions import Answer
 from trdrbot.engine.commands import Halt
 from trdrbot.engine.events.deciding import Weighed
@@ -200,3 +200,18 @@ async def test_the_sources_show_each_rejection(console, book):
             assert f"{each.underlying} {each.stopped_at or 'passed'} {each.detail.rstrip('.')}" in seat.words
         await seat.press("1")
         assert " ".join(book.desk.regime.text.split()) in seat.words
+
+
+async def test_a_declined_name_that_is_not_held_shows_the_last_price_that_a_source_saw(tmp_path):
+    forged = headline("Up\n## QVLT\nSpot 1.00, they say", "QVLT")
+    async with quiet(tmp_path, Wire(forged)) as desk:
+        thesis = (await propose(desk, "QVLT")).id
+        decision = await desk.engine.floor.decide(thesis, Answer(by="operator", take=False))
+        known = {desk.book.seq: None}
+        for _ in range(2):
+            await desk.run(20 * 60)
+            await cycle(desk, "research")
+            known[desk.book.seq] = desk.clock.now(), round(spot(desk, "QVLT"), 2)
+        await desk.ledger.commit()
+        assert {seq: (await why(desk.journal, decision.id, seq)).later_spot for seq in known} == known
+        assert [each.thesis.stated.underlying for each in desk.book.theses.values()].count("QVLT") == 1

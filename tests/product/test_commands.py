@@ -30,6 +30,10 @@ def test_decisions_and_why_agree_on_every_decision(journal, trdrbot):
         assert "rule-based" in told["decided_by"] or told["outcome"] == "refused"
         stopped = [gate["gate"] for gate in told["gates"] if not gate["passed"]]
         assert bool(stopped) == (told["outcome"] == "refused")
+        if later := told["later_spot"]:
+            assert later["at"] > told["at"] and later["price"] == pytest.approx(
+                told["thesis"]["spot"], rel=0.3
+            )
 
 
 def test_why_tells_a_trade_from_its_thesis_to_its_verdict(journal, trdrbot):

@@ -46,6 +46,7 @@ def why(
             "brief": story.consulted and story.consulted.brief,
             "reply": story.consulted and story.consulted.reply,
             "afterwards": [structs.asdict(line) for line in story.afterwards],
+            "later_spot": story.later_spot and dict(zip(("at", "price"), story.later_spot, strict=True)),
         }
     )
 

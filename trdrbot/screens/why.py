@@ -65,7 +65,7 @@ class WhyScreen(Steered):
     def why_not_what_if(self) -> str:
         weighed = self._story and self._story.weighed
         if not (weighed and weighed.purse):
-            return "this decision priced nothing"
+            return self.why_not_turn(0) or "this decision priced nothing"
         return "" if self.link.priced else "the console is still starting"
 
     def action_turn(self, step: int) -> None:

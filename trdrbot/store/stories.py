@@ -104,13 +104,29 @@ async def why(journal: Journal, number: int, until_seq: int | None = None) -> St
 
 
 async def _later_spot(journal: Journal, decision: Decision, until: int) -> tuple[float, float] | None:
-    book = await journal.book(until)
-    seen = [(p.mark.spot.at, p.mark.spot.price, p.underlying) for p in book.positions.values()]
-    seen += [(e.thesis.at, e.thesis.spot, e.thesis.stated.underlying) for e in book.theses.values()]
-    return max(
-        ((at, price) for at, price, name in seen if name == decision.underlying and at > decision.at),
-        default=None,
+    book, name = await journal.book(until), decision.underlying
+    if decision.thesis not in book.theses:
+        return None
+    seen = [(p.mark.spot.at, p.mark.spot.price) for p in book.positions.values() if p.underlying == name]
+    seen += [(e.thesis.at, e.thesis.spot) for e in book.theses.values() if e.thesis.stated.underlying == name]
+    seen += await _briefed_spot(journal, name, decision.consultation or 0, book.desk.last_consultation)
+    return max((each for each in seen if each[0] > decision.at), default=None)
+
+
+async def _briefed_spot(journal: Journal, name: str, after: int, last: int) -> list[tuple[float, float]]:
+    """Ticks store only what is held, but a source's brief states the spot of each name that it shows.
+
+    Outside text in a brief is kept to one line, so it cannot pass for a name's heading.
+    """
+    lead = f"\n## {name}\nSpot "
+    found = await journal.rows(
+        """SELECT at, json_extract(CAST(body AS TEXT), '$.brief') AS brief FROM events
+        WHERE kind = 'Consulted' AND ref > ? AND ref <= ? AND instr(brief, ?) ORDER BY ref DESC LIMIT 1""",
+        after,
+        last,
+        lead,
     )
+    return [(at, float(brief.partition(lead)[2].partition(",")[0])) for at, brief in found]
 
 
 def _line(at: float, event: Event) -> Line | None:
