@@ -98,7 +98,7 @@ async def test_a_failing_notifier_shows_in_health_until_it_works(tmp_path):
 
 
 async def test_what_fails_is_sent_again_unasked_and_only_where_it_failed(tmp_path, monkeypatch):
-    monkeypatch.setattr(courier, "RETRY_S", 0.01)
+    monkeypatch.setattr(courier, "FIRST_RETRY_S", 0.01)
     with (
         Loopback(lambda _: Raw(status=500) if len(patchy.requests) < 3 else {}) as patchy,
         Loopback(lambda _: {}) as steady,
@@ -114,7 +114,7 @@ async def test_what_fails_is_sent_again_unasked_and_only_where_it_failed(tmp_pat
 
 @pytest.mark.parametrize(("later_s", "last"), [(KEEP_S - 1, ["old", "new"]), (KEEP_S, ["new"])])
 async def test_a_message_is_kept_in_order_until_it_is_too_old(tmp_path, monkeypatch, later_s, last):
-    monkeypatch.setattr(courier, "RETRY_S", None)
+    monkeypatch.setattr(courier, "FIRST_RETRY_S", 0)
     monkeypatch.setattr(courier, "monotonic", lambda: 0)
     async with alerting(tmp_path, lambda _: Raw(status=500)) as (_, alerts, phone):
         alerts.say("old")
@@ -124,6 +124,23 @@ async def test_a_message_is_kept_in_order_until_it_is_too_old(tmp_path, monkeypa
         until(lambda: phone.requests[1:], "the second try")
         await alerts.close()
     assert phone.requests[1].body["message"].splitlines() == last
+
+
+def test_one_bad_recipient_does_not_flood_the_others(monkeypatch):
+    waits, tries = [], []
+
+    def collect(_, wait_s):
+        waits.append(wait_s or 0)
+        return [] if wait_s else [None] if tries else ["filled"]
+
+    def deliver(_):
+        tries.append(sum(waits))
+        raise courier.Undelivered("one of two refused it")
+
+    monkeypatch.setattr(courier.Courier, "_collect", collect)
+    monkeypatch.setattr(courier, "monotonic", lambda: sum(waits))
+    courier.Courier("notifier", None, deliver, KEEP_S)._thread.join()
+    assert tries == [0, 20, 60, 140, 300, 620, 1220, 1820, 2420, 3020]
 
 
 def test_a_backlog_too_long_for_the_service_goes_in_parts():

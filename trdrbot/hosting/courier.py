@@ -12,7 +12,8 @@ from trdrbot.engine.ledger import Ledger
 
 MAX_WAITING = 200
 LAST_CALL_S = 3.0
-RETRY_S = 20.0
+# The wait doubles, since a URL with one bad recipient fails each time and still reaches the others each time.
+FIRST_RETRY_S, LONGEST_RETRY_S = 20.0, 600.0
 
 
 class Undelivered(Exception):
@@ -61,8 +62,10 @@ class Courier:
     def _work(self) -> None:
         owed: list[tuple[float, str]] = []
         arrived: list[str | None] = []
+        wait_s = 0.0
         while None not in arrived:
-            arrived = self._collect(RETRY_S if owed else None)
+            wait_s = min(2 * wait_s or FIRST_RETRY_S, LONGEST_RETRY_S) if owed else 0.0
+            arrived = self._collect(wait_s or None)
             now = monotonic()
             owed = [(until, text) for until, text in owed if now < until]
             owed += [(now + self._keep_s, text) for text in arrived if text is not None]
