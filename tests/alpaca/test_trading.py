@@ -140,6 +140,48 @@ async def test_an_order_replaced_by_the_operator_is_followed(broker, face, excha
     }
 
 
+@pytest.mark.parametrize("single", [False, True], ids=["spread", "one leg sold"])
+async def test_a_successor_brings_its_own_limit_price_and_size(broker, face, exchange, single):
+    legs = put_spread(exchange)[: 1 if single else 2]
+    asked = request(exchange, legs, short_by=0.3)
+    if single:
+        exchange.trade_by_hand(opposite(legs), 8)
+    exchange.cancel_now((await broker.submit(replace(asked, opening=not single))).id)
+    successor = exchange.trade_by_hand(legs, 8)
+    replaced = lambda reply: reply | {"status": "replaced", "replaced_by": successor.id}  # noqa: E731
+    face.fail("order_by_client_id" if single else "order_by_id", replaced)
+    order = await broker.order(asked.client_id)
+    assert (order.quantity, order.filled) == (8, 8)
+    assert asked.limit < order.price == order.replaced_limit == successor.request.limit < 0
+
+
+async def test_a_successor_that_fills_only_the_remainder_completes_the_order(broker, face, exchange):
+    asked = request(exchange, put_spread(exchange), quantity=5, short_by=0.3)
+    resting = await broker.submit(asked)
+    exchange.force_fill(asked.client_id, 3, (2.0, 1.0))
+    exchange.cancel_now(resting.id)
+    successor = exchange.trade_by_hand(asked.legs, 2, (1.5, 1.0))
+    face.fail("order_by_id", lambda reply: reply | {"status": "replaced", "replaced_by": successor.id})
+    order = await broker.order(asked.client_id)
+    assert (order.state, order.quantity, order.filled, order.price) == ("filled", 5, 5, pytest.approx(-0.8))
+
+
+async def test_our_fills_stay_ours_behind_more_orders_than_are_remembered(
+    broker, face, exchange, monkeypatch
+):
+    monkeypatch.setattr(statement, "PAGE", 3)
+    monkeypatch.setattr(statement, "REMEMBERED_ORDERS", 12)
+    first, last = (request(exchange, put_spread(exchange, name)) for name in (0, 2))
+    exchange.place(first)
+    for _ in range(7):
+        exchange.cancel_now(exchange.place(request(exchange, put_spread(exchange, 1), short_by=0.3)).id)
+    await broker.submit(last)
+    for _ in range(2):
+        fills = await broker.activities(day_of(exchange.clock.now()))
+        assert [fill.client_id for fill in fills] == [first.client_id] * 2 + [last.client_id] * 2
+    assert len(face.asked("orders")) == 3
+
+
 async def test_only_a_404_means_not_found(broker, face):
     assert await broker.order(client_id()) is None
     face.fail("order_by_client_id", 403)

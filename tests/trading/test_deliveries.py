@@ -3,7 +3,17 @@
 import pytest
 
 from tests.trading.market import EXPIRY, option
-from tests.trading.stage import CALL_DEBIT, CONDOR, LONG_CALL, LOWER_PUT_CREDIT, P95, P100, PUT_CREDIT
+from tests.trading.stage import (
+    C105,
+    CALL_CREDIT,
+    CALL_DEBIT,
+    CONDOR,
+    LONG_CALL,
+    LOWER_PUT_CREDIT,
+    P95,
+    P100,
+    PUT_CREDIT,
+)
 from tests.trading.test_assignment import either_account, report_late
 from trdrbot.engine.broker.port import OrderRejected
 from trdrbot.engine.broker.practice.settlement import deliver
@@ -107,3 +117,50 @@ async def test_shares_from_a_long_that_expired_in_the_money_are_not_put_down_to_
     report_late(stage, paper=True)
     await stage.skip_to(AFTER_EXPIRY, 10)
     await assert_flat_for_what_the_account_made(stage)
+
+
+async def test_shares_traded_by_hand_earlier_do_not_make_a_lagging_read_an_assignment(stage):
+    position = await stage.open(CALL_CREDIT)
+    stage.by_hand({"XYZ": 1}, 500)
+    await stage.ticks(3)
+    stage.show_holdings({C105: 5, "XYZ": 500})
+    await stage.ticks(3)
+    assert position.whole_lots == 5 and not stage.closes
+
+
+async def test_an_assignment_does_not_make_another_spread_closed_by_hand_look_exercised(stage):
+    await stage.open(), await stage.open(LOWER_PUT_CREDIT)
+    stage.line.distort("activities", lambda rows: [])
+    stage.by_hand({P100: 1, P95: -1}, 5, (3.0, 1.0))
+    stage.exchange.assign(option("P", 99), 3)
+    await stage.ticks(2)
+    stage.line.mend()
+    await stage.ticks(8)
+    causes = {change.cause for change in await stage.events(HoldingChanged) if change.position == 1}
+    assert causes == {"traded elsewhere"}
+
+
+@pytest.mark.parametrize("seen", [True, False], ids=["already foreign", "while the engine was off"])
+@pytest.mark.parametrize(("symbol", "quantity"), [("XYZ", 500), (option("C", 95), 5)])
+async def test_the_operators_own_shares_are_not_put_down_to_a_short_that_lapsed(
+    stage, symbol, quantity, seen
+):
+    await stage.open()
+    stage.by_hand({symbol: 1}, quantity)
+    await stage.ticks(3 if seen else 0)
+    stage.line.distort("activities", lambda rows: [r for r in rows if r.kind == "fill" and not seen])
+    await stage.skip_to(AFTER_EXPIRY, 10)
+    await stage.ticks(6)
+    assert stage.held == stage.book.foreign == {"XYZ": 500} and not stage.closes
+
+
+async def test_two_closes_by_hand_are_both_booked_when_the_holdings_trail_the_second(stage):
+    position = await stage.open()
+    stage.by_hand({P100: 1, P95: -1}, 3, (3.0, 1.0))
+    stage.show_holdings(stage.held)
+    stage.by_hand({P100: 1, P95: -1}, 2, (2.5, 1.0))
+    await stage.ticks(2)
+    stage.line.mend()
+    await stage.ticks(8)
+    (closed,) = await stage.events(PositionClosed)
+    assert closed.pnl_usd == pytest.approx(-position.entry * 500 - 600 - 300 - 0.5)

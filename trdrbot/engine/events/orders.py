@@ -6,7 +6,7 @@ from trdrbot.engine.book.orders import Intent, Order, Ticket
 from trdrbot.engine.book.positions import Fill, Mark, Position, shift
 from trdrbot.engine.book.state import Book
 from trdrbot.engine.events.base import Event
-from trdrbot.engine.terms.contracts import multiplier_of
+from trdrbot.engine.terms.contracts import MULTIPLIER, multiplier_of
 from trdrbot.engine.terms.market import Quote, Spot
 from trdrbot.engine.terms.orders import NEXT_STATES, OrderLeg, OrderRequest, OrderState
 from trdrbot.engine.terms.prices import mid_and_natural, net_price
@@ -120,6 +120,9 @@ class OrderFilled(IntentEvent, frozen=True):
         if intent.ticket:
             position.entry = (position.entry * position.lots + price * lots) / (position.lots + lots)
             position.lots += lots
+            # An order that the operator repriced can cost more than was sized, and all of that can be lost.
+            overpaid_usd = round((position.entry - intent.ticket.worst) * MULTIPLIER, 2)
+            position.lot_risk_usd = intent.ticket.lot_risk_usd + max(0.0, overpaid_usd)
         contracts = lots * sum(abs(leg.ratio) for leg in intent.legs if multiplier_of(leg.symbol) > 1)
         fee_usd = contracts * book.limits.fee_usd
         book_fill(

@@ -55,7 +55,11 @@ class OrderRequest(Struct, frozen=True):
 
 
 class BrokerOrder(Struct, frozen=True):
-    """`filled` counts lots. `price` is the signed average net of those lots, None before any fill."""
+    """`filled` counts lots. `price` is the signed average net of those lots, None before any fill.
+
+    An order that the operator replaced at the broker is reported as its successor, under our `client_id`.
+    Only that has a `replaced_limit`: the highest signed limit that it has been given.
+    """
 
     id: str
     client_id: str
@@ -65,6 +69,7 @@ class BrokerOrder(Struct, frozen=True):
     filled: int
     price: float | None
     reason: str = ""
+    replaced_limit: float | None = None
 
 
 class Activity(Struct, frozen=True):

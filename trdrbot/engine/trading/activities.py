@@ -1,6 +1,6 @@
 """How much of each of the broker's activities the book has yet to account for."""
 
-from collections import deque
+from bisect import bisect_left
 from datetime import date
 
 from trdrbot.engine.book.positions import Position
@@ -13,10 +13,9 @@ from trdrbot.engine.terms.sessions import day_of
 Unbooked = tuple[Activity, int]
 
 
-def unbooked(book: Book, symbol: str, rows: list[Activity]) -> list[Unbooked]:
-    """What was done to a symbol by no order of ours, oldest first."""
-    others = (row for row in rows if row.symbol == symbol and not CLIENT_ID.fullmatch(row.client_id))
-    return [(row, _left(book, row)) for row in others]
+def unbooked(book: Book, rows: list[Activity]) -> list[Unbooked]:
+    """What was done by no order of ours, oldest first."""
+    return [(row, _left(book, row)) for row in rows if not CLIENT_ID.fullmatch(row.client_id)]
 
 
 def unbooked_since_opening(
@@ -24,23 +23,29 @@ def unbooked_since_opening(
 ) -> list[Unbooked]:
     """Those that could have bought (`side` 1) or sold (-1) a holding of this position's."""
     opened = day_of(position.decided_at)
-    found = [
-        (r, left) for r, left in unbooked(book, symbol, rows) if r.day >= opened and r.quantity * side > 0
-    ]
+    found = unbooked(
+        book, [r for r in rows if r.symbol == symbol and r.day >= opened and r.quantity * side > 0]
+    )
     if not contract_of(symbol):
         return found
     # A row can come after its change was inferred, or outlast the memory of its id. The position's own
     # record says what was booked: the day of each contract, traded or else settled for nothing.
-    booked = {True: deque[date](), False: deque[date]()}
+    booked = {True: list[date](), False: list[date]()}
     for fill in position.fills:
         if fill.spot is None and fill.legs == (OrderLeg(symbol, side),):
             booked[fill.price != 0] += [day_of(fill.at)] * fill.quantity
-    for index, (row, left) in enumerate(found):
-        days, unmatched = booked[row.price != 0], abs(row.quantity)
-        while days and unmatched:
-            unmatched -= days.popleft() >= row.day
-        found[index] = row, side * min(abs(left), unmatched)
-    return found
+    # What is remembered claims its contracts first, or an older row would be counted as booked in its place.
+    for row, left in found:
+        _claim(booked[row.price != 0], row.day, abs(row.quantity - left))
+    return [(row, left - side * _claim(booked[row.price != 0], row.day, abs(left))) for row, left in found]
+
+
+def _claim(days: list[date], since: date, wanted: int) -> int:
+    """Take up to `wanted` of the contracts booked from that day on, and say how many there were."""
+    first = bisect_left(days, since)
+    taken = min(wanted, len(days) - first)
+    del days[first : first + taken]
+    return taken
 
 
 def receipt(row: Activity, left: int) -> str:

@@ -6,7 +6,7 @@ from trdrbot.engine.book.positions import Position
 from trdrbot.engine.events.orders import IntentFormed, IntentWithdrawn
 from trdrbot.engine.events.positions import PositionClosed, ThesisHeld, ThesisReleased
 from trdrbot.engine.ledger import Ledger
-from trdrbot.engine.terms.contracts import contract_of
+from trdrbot.engine.terms.contracts import MULTIPLIER, contract_of
 from trdrbot.engine.terms.orders import OrderLeg, intent_id
 
 FLATTENED = "the operator flattened the book"
@@ -22,25 +22,31 @@ def next_close(position: Position, foreign: dict[str, int]) -> tuple[tuple[Order
     # A long with no bid cannot be sold and cannot hurt: it waits for a bid, or expires.
     quoted = zip(position.legs, position.mark.quotes, strict=True)
     longs = [leg.symbol for leg, quote in quoted if held.get(leg.symbol, 0) > 0 and quote.bid > 0]
-    longs = [symbol for symbol in longs if symbol not in _covering(position, foreign)]
+    kept = _covering(position, foreign)
     for symbol in (*shorts, *shares, *longs):
-        return (OrderLeg(symbol, 1 if held[symbol] < 0 else -1),), abs(held[symbol])
+        if quantity := abs(held[symbol]) - kept.get(symbol, 0):
+            return (OrderLeg(symbol, 1 if held[symbol] < 0 else -1),), quantity
     return None
 
 
-def _covering(position: Position, foreign: dict[str, int]) -> list[str]:
-    """A short that is rolled by hand comes back as a foreign one, which still leans on the position's long."""
+def _covering(position: Position, foreign: dict[str, int]) -> dict[str, int]:
+    """A short that is rolled by hand comes back as a foreign one, which still leans on the position's longs."""
     if position.closing != "broken":
-        return []
-    net = Counter[object]()
+        return {}
+    roots = {contract.root for leg in position.legs if (contract := contract_of(leg.symbol))}
+    needed, short_calls = Counter[str](), 0
     for symbol, quantity in foreign.items():
-        net[_kind(symbol)] += quantity
-    longs = (symbol for symbol, held in position.holdings.items() if held > 0)
-    return [symbol for symbol in longs if contract_of(symbol) and net[_kind(symbol)] < 0]
-
-
-def _kind(symbol: str) -> object:
-    return (c := contract_of(symbol)) and (c.root, c.expiry, c.right)
+        if (contract := contract_of(symbol)) and contract.root in roots:
+            short_calls -= min(quantity, 0) if contract.right == "C" else 0
+            needed[contract.right] -= quantity if contract.expiry == position.expiry else 0
+    if foreign.get(position.underlying, 0) >= short_calls * MULTIPLIER:
+        needed["C"] = 0
+    kept = {}
+    for symbol, held in position.holdings.items():
+        if (contract := contract_of(symbol)) and (quantity := min(held, needed[contract.right])) > 0:
+            kept[symbol] = quantity
+            needed[contract.right] -= quantity
+    return kept
 
 
 def begin_exits(ledger: Ledger) -> None:
@@ -50,8 +56,8 @@ def begin_exits(ledger: Ledger) -> None:
     for position in book.positions.values():
         if not position.closing:
             continue
-        kept = ", ".join(_covering(position, book.foreign))
-        text = f"#{position.id} keeps {kept} while it covers a short that trdrbot did not open"
+        kept = ", ".join(f"{n} {symbol}" for symbol, n in _covering(position, book.foreign).items())
+        text = f"#{position.id} keeps {kept} to cover a short that trdrbot did not open"
         ledger.alert(f"cover/{position.id}", text if kept else None)
         if intent := working.get(position.id):
             if intent.ticket and not intent.withdrawn:

@@ -7,7 +7,7 @@ from trdrbot.engine.book.state import Book
 from trdrbot.engine.broker.port import MarketData
 from trdrbot.engine.events.positions import Cause, ForeignSeen, HoldingChanged
 from trdrbot.engine.ledger import Ledger
-from trdrbot.engine.terms.contracts import INDEX_ROOTS, MULTIPLIER, Contract, contract_of
+from trdrbot.engine.terms.contracts import INDEX_ROOTS, MULTIPLIER, Contract, contract_of, name_behind
 from trdrbot.engine.terms.orders import Activity
 from trdrbot.engine.terms.sessions import day_of, last_session_by
 from trdrbot.engine.trading.activities import receipt, unbooked, unbooked_since_opening
@@ -108,9 +108,16 @@ class Departures:
     def _deliveries(self, name: str) -> list[int]:
         """The shares that options may have delivered: those unexplained, or what that was before each of
         today's trades by hand. Any earlier delivery is in the activities by now."""
-        today, rows = day_of(self._ledger.now()), unbooked(self._ledger.book, name, self._activities)
-        undone = (-left for row, left in reversed(rows) if row.kind == "fill" and row.day == today)
+        today = day_of(self._ledger.now())
+        rows = [row for row in self._activities if (row.symbol, row.kind, row.day) == (name, "fill", today)]
+        undone = (-left for _, left in reversed(unbooked(self._ledger.book, rows)))
         return list(accumulate(undone, initial=self._unexplained_shares(name)))
+
+    def _operator_dealt_in(self, name: str) -> bool:
+        """Whether stray shares could be the operator's: bought, or delivered by options that are not ours."""
+        book = self._ledger.book
+        traded = (row.symbol for row, left in unbooked(book, self._activities) if left and row.kind == "fill")
+        return any(name_behind(symbol) == name for symbol in (*traded, *filter(contract_of, book.foreign)))
 
     def _from_activities(self, position: Position, symbol: str) -> None:
         ledger, contract = self._ledger, contract_of(symbol)
@@ -133,13 +140,13 @@ class Departures:
     async def _infer(self, name: str, positions: list[Position], busy: list[Missing], overdue: bool) -> None:
         """The surest first: what the official close decides, and then what the shares left over show."""
         lapsed = await self._settle_expired(positions)
-        self._taken_up_together(name, self._missing_unexpired(positions), busy)
+        self._taken_up_together(name, self._missing_unexpired(positions), busy, overdue)
         for position, contract, change in self._missing_unexpired(positions):
             if self._unexplained_shares(name) / _shares(contract, change) >= 1:
                 self._settle(position, contract, change, delivers=True)
         for position, contract, change in lapsed:
             # Its holder may exercise all the same, as happens when the close is near the strike.
-            stray = 0 if busy else min(self._deliveries(name), key=abs)
+            stray = 0 if busy or self._operator_dealt_in(name) else self._unexplained_shares(name)
             if (assigned := min(change, stray // _shares(contract, 1))) > 0:
                 self._settle(position, contract, assigned, delivers=True)
             if rest := change - max(assigned, 0):
@@ -171,10 +178,13 @@ class Departures:
                 lapsed.append((abs(close - contract.strike), (position, contract, change)))
         return [missing for _, missing in sorted(lapsed, key=lambda each: each[0])]
 
-    def _taken_up_together(self, name: str, missing: list[Missing], busy: list[Missing]) -> None:
+    def _taken_up_together(
+        self, name: str, missing: list[Missing], busy: list[Missing], overdue: bool
+    ) -> None:
         """Options that were assigned or exercised together leave only their net shares to go by."""
-        deliveries = set(self._deliveries(name)) - {0}
-        for taken in (_shorts(missing, name), missing):
+        # The wider guesses also fit a lagging read or a close by hand, so they wait as long as a write-off.
+        deliveries = set(self._deliveries(name) if overdue else [self._unexplained_shares(name)]) - {0}
+        for taken in (_shorts(missing, name), missing if overdue else []):
             # A busy position's shorts were either assigned as well, or bought back by its own order.
             if taken and deliveries & {_net(taken), _net(taken + _shorts(busy, name))}:
                 for each in taken:

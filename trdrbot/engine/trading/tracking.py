@@ -100,26 +100,28 @@ class Tracker:
     def _hear(self, intent: Intent, heard: BrokerOrder) -> None:
         ledger, order = self._ledger, intent.order
         assert order
-        if order.filled < heard.filled <= order.request.quantity and heard.price is not None:
+        ordered, filled, limit = order.request.quantity, heard.filled, order.request.limit
+        if heard.replaced_limit is not None:
+            # Lots beyond ours are the operator's, and the reconciler will find them foreign.
+            filled, limit = min(filled, ordered), max(limit, heard.replaced_limit)
+        if order.filled < filled <= ordered and heard.price is not None:
             first = intent.position not in ledger.book.positions
             ledger.record(
-                OrderFilled(intent.position, intent.id, heard.filled, self._credible(intent, heard.price))
+                OrderFilled(intent.position, intent.id, filled, self._credible(intent, heard.price, limit))
             )
             ledger.alert("entries" if intent.ticket else f"exit/{intent.position}", None)
             if first:
                 hold_thesis(ledger, ledger.book.positions[intent.position])
         # A lagging read can show an older state, or a final one before the fills behind it.
-        complete = heard.filled == order.filled and (
-            heard.state != "filled" or heard.filled == heard.quantity
-        )
+        complete = filled == order.filled and (heard.state != "filled" or heard.filled == heard.quantity)
         if complete and heard.state != order.state and heard.state in NEXT_STATES[order.state]:
             self._move(intent, heard.state, heard.id, heard.reason)
+        elif heard.replaced_limit is not None and heard.id != order.broker_id:
+            self._move(intent, order.state, heard.id)  # only the successor can be cancelled
 
-    def _credible(self, intent: Intent, price: float) -> float:
+    def _credible(self, intent: Intent, price: float, limit: float) -> float:
         """A limit order cannot fill above its limit. One far below it is believed, since the limit may have come
         from a bad quote, unless the wrong sign or a factor of 100 explains it."""
-        assert intent.order
-        limit = intent.order.request.limit
         # A single leg's limit is rounded to its tick, of up to ten cents.
         highest = limit + 0.1001
         # Closing for a cent or two is routine, whatever was offered.

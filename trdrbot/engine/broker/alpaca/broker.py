@@ -16,7 +16,7 @@ from trdrbot.engine.broker.alpaca.budget import Priority
 from trdrbot.engine.broker.alpaca.connection import Connection
 from trdrbot.engine.broker.alpaca.log import ServerLog
 from trdrbot.engine.broker.alpaca.market import AlpacaData
-from trdrbot.engine.broker.alpaca.orders import broker_order, order_call
+from trdrbot.engine.broker.alpaca.orders import broker_order, order_call, succeeded
 from trdrbot.engine.broker.alpaca.probe import Check, probe
 from trdrbot.engine.broker.alpaca.server import server_command
 from trdrbot.engine.broker.alpaca.statement import Statement
@@ -97,9 +97,7 @@ class AlpacaBroker(AlpacaData):
                 return order
             reply = await self._order_by_id(reply.replaced_by or "")
             latest = self._read(replace(reply, client_order_id=client_id), client_id)
-            order = (
-                latest if latest.filled >= order.filled else replace(order, id=latest.id, state=latest.state)
-            )
+            order = succeeded(order, latest, reply.limit_price)
         raise BrokerError(f"order {client_id} has been replaced {MAX_REPLACEMENTS} times or more")
 
     async def cancel(self, order_id: str) -> None:

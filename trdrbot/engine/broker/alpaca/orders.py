@@ -6,11 +6,13 @@ Alpaca signs a multi-leg order's net price as we do. Any other order has a posit
 import math
 from typing import Any
 
+from msgspec.structs import replace
+
 from trdrbot.engine.broker.alpaca import wire
 from trdrbot.engine.broker.port import BrokerError, OrderRejected
 from trdrbot.engine.terms.contracts import MAX_LEGS, TICKER, Contract, contract_of
 from trdrbot.engine.terms.increments import limit_on_tick
-from trdrbot.engine.terms.orders import BrokerOrder, OrderLeg, OrderRequest, OrderState
+from trdrbot.engine.terms.orders import NEXT_STATES, BrokerOrder, OrderLeg, OrderRequest, OrderState
 from trdrbot.engine.terms.prices import MAX_PRICE
 from trdrbot.engine.terms.text import one_line
 
@@ -76,6 +78,24 @@ def broker_order(order: wire.Order) -> BrokerOrder:
     reason = one_line(order.status) if order.status in ("expired", "rejected") else ""
     quantity, filled = int(order.qty), int(order.filled_qty)
     return BrokerOrder(order.id, order.client_order_id, state, legs, quantity, filled, price, reason)
+
+
+def succeeded(earlier: BrokerOrder, latest: BrokerOrder, limit: float | None) -> BrokerOrder:
+    """An order and its replacement as one. Whether Alpaca carries the earlier fills over is not known."""
+    if limit is None:
+        raise BrokerError("a replacement order is reported with no limit")
+    limit *= latest.legs[0].ratio if len(latest.legs) == 1 else 1
+    if earlier.replaced_limit is not None:
+        limit = max(limit, earlier.replaced_limit)
+    latest = replace(latest, replaced_limit=limit)
+    if latest.filled >= earlier.filled:
+        return latest
+    if NEXT_STATES[latest.state]:
+        return replace(latest, filled=earlier.filled, price=earlier.price)
+    # It ended with fewer fills than the order before it, so they are its own.
+    filled = earlier.filled + latest.filled
+    net = sum(each.filled * (each.price or 0.0) for each in (earlier, latest))
+    return replace(latest, quantity=earlier.filled + latest.quantity, filled=filled, price=net / filled)
 
 
 def _contracts(request: OrderRequest) -> list[Contract]:

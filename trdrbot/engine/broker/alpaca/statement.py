@@ -41,8 +41,9 @@ class Statement:
 
     async def activities(self, since: date) -> list[Activity]:
         rows = await self._rows(KINDS, since, "urgent")
-        await self._find_orders({row.order_id for row in rows if row.order_id}, moment(since) - ORDER_LIFE_S)
-        found = (activity(row, self._client_ids) for row in rows)
+        wanted = {row.order_id for row in rows if row.order_id}
+        client_ids = await self._find_orders(wanted, moment(since) - ORDER_LIFE_S)
+        found = (activity(row, client_ids) for row in rows)
         return sorted((each for each in found if each.quantity), key=lambda each: each.day)
 
     async def transfers(self, since: date) -> list[tuple[str, float]]:
@@ -70,11 +71,13 @@ class Statement:
             token = next((row.id for row in reversed(page) if row.id != page[-1].id), page[-1].id)
         raise endless("get_account_activities")
 
-    async def _find_orders(self, wanted: set[str], earliest: float) -> None:
+    async def _find_orders(self, wanted: set[str], earliest: float) -> dict[str, str]:
+        """Their client ids. Most orders never fill, and remembering those would push out the ones that did."""
+        found = {name: self._client_ids[name] for name in wanted if name in self._client_ids}
         before = None
         for _ in range(MAX_PAGES):
-            if wanted <= self._client_ids.keys():
-                return
+            if wanted <= found.keys():
+                return found
             reply = await self._tools.call(
                 "get_orders",
                 wire.Rows[wire.Listed],
@@ -85,9 +88,12 @@ class Statement:
                 before_order_id=before,
             )
             for order in reply.result:
-                self.remember(order, self._client_ids.get(order.id) or one_line(order.client_order_id))
+                if names := wanted.intersection(part.id for part in (order, *(order.legs or ()))):
+                    client_id = self._client_ids.get(order.id) or one_line(order.client_order_id)
+                    found = dict.fromkeys(names, client_id) | found
+                    self.remember(order, client_id)
             if len(reply.result) < PAGE or reply.result[-1].created_at.timestamp() < earliest:
-                return
+                return found
             before = reply.result[-1].id
         raise endless("get_orders")
 

@@ -62,6 +62,7 @@ class Order(Struct):
     qty: Number
     filled_qty: Number
     filled_avg_price: Number | None = None
+    limit_price: Number | None = None
     symbol: str | None = None
     side: Literal["buy", "sell", ""] | None = None
     ratio_qty: int | None = None
