@@ -9,7 +9,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from textual.actions import ActionParseResult
 from textual.app import App
@@ -24,9 +23,8 @@ from trdrbot.screens.board import Board
 from trdrbot.screens.frame import Frame
 from trdrbot.screens.link import Link
 from trdrbot.widgets import themes
-
-if TYPE_CHECKING:
-    from trdrbot.hosting.thread import EngineThread
+lazy from trdrbot.hosting.thread import EngineThread
+lazy from trdrbot.screens.replay import ReplayScreen
 
 POLL_S = 0.25
 WELCOME_S = 40
@@ -64,8 +62,6 @@ class Console(App[None], inherit_bindings=False):
 
     async def on_mount(self) -> None:
         if self._start_in_replay:
-            from trdrbot.screens.replay import ReplayScreen
-
             await self.push_screen(ReplayScreen(self.link))
         else:
             await self.push_screen(Board(self.link))
@@ -90,7 +86,7 @@ class Console(App[None], inherit_bindings=False):
 
     async def run_action(
         self,
-        action: "str | ActionParseResult",
+        action: str | ActionParseResult,
         default_namespace: DOMNode | None = None,
         namespaces: Mapping[str, DOMNode] | None = None,
     ) -> bool:
@@ -167,7 +163,7 @@ def crash_report(error: BaseException) -> str:
 
 def open_console(
     journal: Path,
-    engine: "EngineThread | None",
+    engine: EngineThread | None,
     *,
     venue: Venue,
     start_in_replay: bool = False,

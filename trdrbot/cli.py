@@ -1,14 +1,19 @@
 """The command line. Exit status: 0 done, 1 unhealthy or failed, 2 bad input."""
 
-import io
+# Whatever Python has not loaded already is lazy, so that it loads in `main`, where Ctrl-C is quiet.
 import os
 import sys
-from importlib import import_module
+lazy import io
+lazy from importlib import import_module
+lazy from importlib.metadata import version
 
-# Nothing slow is imported up here, where Ctrl-C would print a traceback: not even `typing`.
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import typer
+lazy import typer
+
+lazy from trdrbot.commands.help import Command, Group
+lazy from trdrbot.engine.broker.port import BrokerError
+lazy from trdrbot.engine.ledger import JournalError
+lazy from trdrbot.engine.terms.refusal import BadInput
+lazy from trdrbot.engine.terms.text import one_line
 
 # Under each heading of --help: a command, its module in `commands`, and its summary.
 SECTIONS = {
@@ -55,12 +60,8 @@ COMMANDS = {
 EPILOG = "`trdrbot COMMAND --help` has a command's options. `trdrbot --version` prints the version."
 
 
-def build(arguments: list[str]) -> "typer.Typer":
+def build(arguments: list[str]) -> typer.Typer:
     """Only the command that was asked for is loaded, which is most of a quick command's time."""
-    import typer
-
-    from trdrbot.commands.help import Command, Group
-
     app = typer.Typer(
         cls=Group,
         epilog=EPILOG,
@@ -86,9 +87,9 @@ def build(arguments: list[str]) -> "typer.Typer":
 def main() -> None:
     # The engine's matrices are tiny: a pool of BLAS threads only slows the start and burns the CPU.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # for a locale that has no × or →
     try:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # for a locale that has no × or →
         status = _run(sys.argv[1:])
     except KeyboardInterrupt:
         status = 130
@@ -96,15 +97,9 @@ def main() -> None:
 
 
 def _run(arguments: list[str]) -> int | None:
-    import typer
-
-    from trdrbot.engine.terms.refusal import BadInput
-
     status: int | None
     try:
         if arguments == ["--version"]:
-            from importlib.metadata import version
-
             print(f"trdrbot {version('trdrbot')}")
             status = 0
         elif arguments[:1] == ["help"]:
@@ -128,9 +123,6 @@ def _run(arguments: list[str]) -> int | None:
         named = f"{error.filename}: {error.strerror}" if error.filename else error
         status = _complain(named, 2 if isinstance(error, PermissionError) else 1)
     except Exception as error:
-        from trdrbot.engine.broker.port import BrokerError
-        from trdrbot.engine.ledger import JournalError
-
         if str(error) == "Query interrupted":  # what DuckDB makes of Ctrl-C
             return 130
         if not isinstance(error, BrokerError | JournalError):
@@ -140,7 +132,5 @@ def _run(arguments: list[str]) -> int | None:
 
 
 def _complain(message: object, status: int) -> int:
-    from trdrbot.engine.terms.text import one_line
-
     print(f"trdrbot: {one_line(str(message), 1000)}", file=sys.stderr)
     return status

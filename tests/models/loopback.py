@@ -26,9 +26,9 @@ class Raw:
     headers: dict = field(default_factory=dict)
 
 
-HANG = object()
-DRIP = object()
-HANG_UP = object()
+HANG = sentinel("HANG")
+DRIP = sentinel("DRIP")
+HANG_UP = sentinel("HANG_UP")
 HTML = Raw(b"<html><body>Sign in to this network</body></html>", headers={"Content-Type": "text/html"})
 
 

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from trdrbot.engine.broker.alpaca.budget import Priority
 from trdrbot.engine.broker.alpaca.connection import Connection
@@ -22,15 +22,13 @@ TOOLSETS = "assets,stock-data,options-data,corporate-actions"
 # Of Alpaca's 200. The engine stops all but its exits at 130, so this leaves them 30 at the worst.
 REQUESTS_A_MINUTE = 40
 
-T = TypeVar("T")
-
 
 class Rationed(Tools):
     def __init__(self, connection: Connection) -> None:
         super().__init__(connection, WallClock())
         self._asked_at: deque[float] = deque(maxlen=REQUESTS_A_MINUTE)
 
-    async def call(self, tool: str, shape: type[T], priority: Priority, /, **given: Any) -> T:
+    async def call[T](self, tool: str, shape: type[T], priority: Priority, /, **given: Any) -> T:
         now = time.monotonic()
         if len(self._asked_at) == REQUESTS_A_MINUTE and (wait_s := self._asked_at[0] + MINUTE_S - now) > 0:
             # Not a `BrokerError`, which the desk's reading would pass over as an unknown figure.

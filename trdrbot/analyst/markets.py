@@ -2,7 +2,6 @@
 
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec import json
 
@@ -16,9 +15,8 @@ from trdrbot.settings import Settings
 from trdrbot.store.journal import read_journal
 from trdrbot.wiring.markets import market_of
 from trdrbot.wiring.plan import Recipe
-
-if TYPE_CHECKING:
-    from trdrbot.engine.broker.alpaca.market import AlpacaData
+lazy from trdrbot.analyst.alpaca import read_only
+lazy from trdrbot.engine.broker.alpaca.market import AlpacaData
 
 
 class Markets:
@@ -43,8 +41,6 @@ class Markets:
         if book.simulated:
             return MarketReads(await self._simulated(), await self.clock(book))
         if not self._alpaca:
-            from trdrbot.analyst.alpaca import read_only
-
             log = self._journal.with_name("mcp-alpaca.log")
             self._alpaca = await self._stack.enter_async_context(
                 read_only(book.venue == "live", settings, log)

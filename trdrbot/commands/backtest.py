@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from datetime import date
-from typing import TYPE_CHECKING
+lazy import asyncio
 
 import typer
 
@@ -19,10 +19,11 @@ from trdrbot.commands.wording import table, usd
 from trdrbot.engine.feeds.vendor.hints import Hints
 from trdrbot.engine.terms.figures import figure
 from trdrbot.engine.terms.text import one_line
-
-if TYPE_CHECKING:
-    from trdrbot.wiring.plan import Recipe
-    from trdrbot.wiring.result import Result
+lazy from trdrbot.reports.conditions import caveats
+lazy from trdrbot.settings import load_settings
+lazy from trdrbot.wiring import backtest as runner
+lazy from trdrbot.wiring.plan import Recipe
+lazy from trdrbot.wiring.result import Result
 
 
 @vendor.takes_hints
@@ -49,12 +50,7 @@ def backtest(
     return print(f"\ntrdrbot report --journal {shlex.quote(result.journal)}")
 
 
-def _run(recipe: "Recipe") -> "Result":
-    import asyncio
-
-    from trdrbot.settings import load_settings
-    from trdrbot.wiring import backtest as runner
-
+def _run(recipe: Recipe) -> Result:
     settings, screen = load_settings(), ExitStack()
     playing = interrupted = False
 
@@ -90,9 +86,7 @@ def _run(recipe: "Recipe") -> "Result":
         signal.signal(signal.SIGINT, usual)
 
 
-def _lines(result: "Result") -> Iterator[tuple[str, str]]:
-    from trdrbot.reports.conditions import caveats
-
+def _lines(result: Result) -> Iterator[tuple[str, str]]:
     yield (
         "Equity",
         f"{usd(result.equity_start)} to {usd(result.equity_end)} ({figure(result.gain, '+.2%')}) after fees. "

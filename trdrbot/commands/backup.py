@@ -2,14 +2,13 @@
 
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from trdrbot.commands.common import AsJson, JournalPath, WhichBroker, ask_journal, print_json
-
-if TYPE_CHECKING:
-    from trdrbot.store.journal import Journal
+lazy from trdrbot.store.backup import back_up
+lazy from trdrbot.store.journal import Journal
 
 
 def backup(
@@ -24,8 +23,6 @@ def backup(
     as_json: AsJson = False,
 ) -> None:
     """Copy a journal and check the copy. Safe while the engine runs; it never overwrites."""
-    from trdrbot.store.backup import back_up
-
     made = ask_journal(journal, broker, lambda opened: back_up(opened, _destination(opened, dest)))
     if as_json:
         print_json(made)
@@ -35,7 +32,7 @@ def backup(
         )
 
 
-def _destination(journal: "Journal", dest: Path | None) -> Path:
+def _destination(journal: Journal, dest: Path | None) -> Path:
     desk = journal.path.resolve().parent
     if dest is None:
         dest = desk / "backups"

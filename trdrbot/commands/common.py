@@ -6,19 +6,18 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO, TypeVar, cast
+from typing import Annotated, TextIO, cast
 
 import typer
+lazy import msgspec
+lazy from rich.console import Console, RenderableType
 
 from trdrbot import places
 from trdrbot.engine.terms.refusal import BadInput
+lazy from trdrbot.hosting.steering import running_journal
+lazy from trdrbot.store.drafts import drafted
+lazy from trdrbot.store.journal import Journal, ask
 
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-
-    from trdrbot.store.journal import Journal
-
-T = TypeVar("T")
 STANDARD_OUTPUT = Path("-")
 
 
@@ -45,8 +44,6 @@ RunningBroker = Annotated[
 
 def engine_journal(journal: Path | None, broker: BrokerName | None) -> Path:
     """The journal of the engine that a command is for."""
-    from trdrbot.hosting.steering import running_journal
-
     return journal_path(journal, broker) if journal or broker else running_journal()
 
 
@@ -58,19 +55,15 @@ def journal_path(journal: Path | None, broker: BrokerName | None) -> Path:
     return places.journal_of(broker) if broker else places.usual_journal()
 
 
-def ask_journal(
-    journal: Path | None, broker: BrokerName | None, question: Callable[["Journal"], Awaitable[T]]
+def ask_journal[T](
+    journal: Path | None, broker: BrokerName | None, question: Callable[[Journal], Awaitable[T]]
 ) -> T:
-    from trdrbot.store.journal import ask
-
     return ask(journal_path(journal, broker), question)
 
 
 @contextmanager
 def output_file(path: Path, as_json: bool) -> Iterator[TextIO]:
     """What `-o` names, as UTF-8 in any locale."""
-    from trdrbot.store.drafts import drafted
-
     if path != STANDARD_OUTPUT:
         with drafted(path, overwrite=True) as draft, draft.open("w", encoding="utf-8", newline="") as out:
             yield out
@@ -82,15 +75,11 @@ def output_file(path: Path, as_json: bool) -> Iterator[TextIO]:
 
 def print_json(value: object) -> None:
     """Takes structs, dataclasses and dates as they are. NaN becomes null."""
-    import msgspec
-
     sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value, enc_hook=str)) + b"\n")
 
 
-def show(*renderables: "RenderableType") -> None:
+def show(*renderables: RenderableType) -> None:
     """Markup is off, so that outside text stays text."""
-    from rich.console import Console
-
     console = Console(markup=False, highlight=False, emoji=False)
     with console.capture() as drawn:
         for renderable in renderables:

@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 import threading
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -13,10 +13,13 @@ from trdrbot.commands.common import BrokerName
 from trdrbot.commands.options import desk, vendor
 from trdrbot.engine.feeds.vendor.hints import Hints
 from trdrbot.engine.terms.refusal import BadInput
-
-if TYPE_CHECKING:
-    from trdrbot.hosting.thread import EngineThread
-    from trdrbot.wiring.plan import Plan
+lazy from trdrbot.app import open_console
+lazy from trdrbot.hosting import standby
+lazy from trdrbot.hosting.headless import raise_failure
+lazy from trdrbot.hosting.live import confirm
+lazy from trdrbot.hosting.setup import load_setup
+lazy from trdrbot.hosting.thread import EngineThread
+lazy from trdrbot.wiring.plan import Plan, Recipe, usual_path
 
 # Dying in mid-step is safe, so there is a limit to how long a tidy end is worth waiting for.
 LEAVE_S = 60.0
@@ -44,29 +47,20 @@ def console(
 
 
 def open_practice() -> None:
-    from trdrbot.wiring.plan import Plan, Recipe, usual_path
-
     _open(Plan("practice", usual_path("practice", Recipe())), mouse=True)
 
 
-def _open(plan: "Plan", mouse: bool) -> None:
+def _open(plan: Plan, mouse: bool) -> None:
     setup, on_terminal = None, sys.stdin.isatty() and sys.stdout.isatty()
     if plan.venue == "live" or not on_terminal:
         # Otherwise the settings are read on the engine's thread, after the first paint.
-        from trdrbot.hosting.setup import load_setup
-
         setup = load_setup(plan)
     if not on_terminal:
         raise BadInput("the console needs a terminal: use `trdrbot run` without one, or `ssh -t`")
     if setup:
-        from trdrbot.hosting.live import confirm
-
         confirm(plan, setup)
     # Starting up makes next to no garbage, so the console collects none until it has painted.
     gc.disable()
-    from trdrbot.app import open_console
-    from trdrbot.hosting.thread import EngineThread
-
     engine = EngineThread(plan, setup)
 
     def await_hang_up() -> None:
@@ -87,10 +81,7 @@ def _open(plan: "Plan", mouse: bool) -> None:
     _report(engine)
 
 
-def _report(engine: "EngineThread") -> None:
-    from trdrbot.hosting import standby
-    from trdrbot.hosting.headless import raise_failure
-
+def _report(engine: EngineThread) -> None:
     raise_failure(engine)
     if engine.ending == "left" and not engine.plan.simulated:
         venue = engine.plan.venue

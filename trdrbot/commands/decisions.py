@@ -1,16 +1,15 @@
 """`trdrbot decisions`."""
 
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import Annotated, cast
 
 import typer
 
 from trdrbot.commands.common import AsJson, JournalPath, WhichBroker, ask_journal, print_json, show
 from trdrbot.commands.wording import table, when
-
-if TYPE_CHECKING:
-    from trdrbot.engine.book.decisions import Decision
-    from trdrbot.store.journal import Journal
+lazy from trdrbot.engine.book.decisions import Decision, Outcome
+lazy from trdrbot.store import stories
+lazy from trdrbot.store.journal import Journal
 
 SHOWN = 20
 
@@ -32,12 +31,9 @@ def decisions(
     as_json: AsJson = False,
 ) -> None:
     """List decisions: traded, declined (the trader), refused (a gate) or failed (an error)."""
-    from trdrbot.engine.book.decisions import Outcome
-    from trdrbot.store import stories
-
     last = last or (None if as_json else SHOWN)
 
-    async def read(opened: "Journal") -> "tuple[str, list[Decision]]":
+    async def read(opened: Journal) -> tuple[str, list[Decision]]:
         found = await stories.decisions(opened, cast("Outcome | None", outcome), last)
         return (await opened.book()).venue, found
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from shutil import get_terminal_size
 from textwrap import wrap
 from typing import Annotated
+lazy import asyncio
 
 import typer
 
@@ -11,6 +12,9 @@ from trdrbot import places
 from trdrbot.commands.common import AsJson, BrokerName, print_json
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.terms.text import one_line
+lazy from trdrbot.hosting.checkup import check_up
+lazy from trdrbot.hosting.setup import Setup
+lazy from trdrbot.settings import load_keys, load_settings
 
 
 def doctor(
@@ -21,12 +25,6 @@ def doctor(
     as_json: AsJson = False,
 ) -> None:
     """Probe the settings, the journal, the broker, every model and every feed. It trades nothing."""
-    import asyncio
-
-    from trdrbot.hosting.checkup import check_up
-    from trdrbot.hosting.setup import Setup
-    from trdrbot.settings import load_keys, load_settings
-
     try:
         setup = Setup(load_settings(), load_keys())
     except BadInput as error:

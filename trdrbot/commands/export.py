@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -15,9 +15,8 @@ from trdrbot.commands.common import (
     output_file,
     print_json,
 )
-
-if TYPE_CHECKING:
-    from trdrbot.store.journal import Journal
+lazy from trdrbot.reports.export import export as write
+lazy from trdrbot.store.journal import Journal
 
 
 class Table(StrEnum):
@@ -48,13 +47,11 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write trades, theses or events as CSV or JSON Lines. The CSV is safe to open in a spreadsheet."""
-    from trdrbot.reports.export import export as write
-
     by_ending = output and output.suffix.lower() in (".jsonl", ".ndjson", ".json")
     style = style or (Format.jsonl if by_ending else Format.csv)
     path, as_csv = output or Path(f"trdrbot-{table}.{style}"), style == Format.csv
 
-    async def run(opened: "Journal") -> tuple[int, int]:
+    async def run(opened: Journal) -> tuple[int, int]:
         return await write(opened, table, out, as_csv=as_csv, unresolved=unresolved)
 
     with output_file(path, as_json) as out:

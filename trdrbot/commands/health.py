@@ -6,12 +6,11 @@ import typer
 
 from trdrbot.commands.common import AsJson, JournalPath, WhichBroker, ask_journal, print_json, show
 from trdrbot.commands.wording import table, when
+lazy from trdrbot.engine.health import BAD, assess
 
 
 def health(journal: JournalPath = None, broker: WhichBroker = None, as_json: AsJson = False) -> None:
     """Did each subsystem run and produce? Exits 1 when one is EMPTY, LATE or FAILED."""
-    from trdrbot.engine.health import BAD, assess
-
     book = ask_journal(journal, broker, lambda opened: opened.book())
     subsystems = assess(book, book.at if book.simulated else time.time())
     bad = [each for each in subsystems if each.state in BAD]

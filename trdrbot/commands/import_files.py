@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy from msgspec.structs import asdict
 
 from trdrbot.commands.common import AsJson, print_json, show
 from trdrbot.commands.options import vendor
 from trdrbot.engine.feeds.vendor.hints import Hints
 from trdrbot.engine.terms.text import one_line
-
-if TYPE_CHECKING:
-    from trdrbot.engine.feeds.vendor.summary import Summary
+lazy from trdrbot.engine.feeds.vendor.reader import read_tape
+lazy from trdrbot.engine.feeds.vendor.summary import Summary, summarise
 
 
 @vendor.takes_hints
@@ -23,11 +23,6 @@ def import_files(
     hints: Hints,
 ) -> None:
     """Check and summarise vendor files. Nothing is copied: other commands read them where they lie."""
-    from msgspec.structs import asdict
-
-    from trdrbot.engine.feeds.vendor.reader import read_tape
-    from trdrbot.engine.feeds.vendor.summary import summarise
-
     incomplete: list[str] = []
     summary = summarise(read_tape(paths, hints, incomplete))
     if as_json:
@@ -39,7 +34,7 @@ def import_files(
     return None
 
 
-def _lines(summary: "Summary") -> list[str]:
+def _lines(summary: Summary) -> list[str]:
     lines = [f"Usable quotes: {summary.quotes:,} of {summary.rows:,}"]
     lines += [f"  skipped, {reason}: {count:,}" for reason, count in summary.skipped.items()]
     lines += [f"Underlyings: {_some(summary.underlyings)}", f"Expiries: {summary.expiries:,}"]

@@ -3,11 +3,13 @@
 import os
 import signal
 from typing import Annotated
+lazy import asyncio
 
 import typer
 
 from trdrbot.commands.common import BrokerName, Desk, engine_journal
 from trdrbot.engine.terms.refusal import BadInput
+lazy from trdrbot.analyst.server import serve
 
 
 def mcp(
@@ -20,10 +22,6 @@ def mcp(
     journal: Desk = None,
 ) -> None:
     """Serve trdrbot's tools to an MCP client, over standard input and output."""
-    import asyncio
-
-    from trdrbot.analyst.server import serve
-
     named = bool(journal or broker)
     path = engine_journal(journal, broker)
     if journal and not path.is_file():

@@ -1,18 +1,14 @@
 """`trdrbot positions`."""
 
-from typing import TYPE_CHECKING
-
 from trdrbot.commands.common import AsJson, JournalPath, WhichBroker, ask_journal, print_json, show
 from trdrbot.commands.wording import table, usd, when
-
-if TYPE_CHECKING:
-    from trdrbot.engine.book.state import Book
+lazy from trdrbot.engine.book.state import Book
+lazy from trdrbot.engine.portfolio import distances, statement
+lazy from trdrbot.engine.terms.prices import net_price
 
 
 def positions(journal: JournalPath = None, broker: WhichBroker = None, as_json: AsJson = False) -> None:
     """Show the book: open positions with their nearest exit, working orders, and foreign holdings."""
-    from trdrbot.engine.portfolio import statement
-
     book = ask_journal(journal, broker, lambda opened: opened.book())
     if as_json:
         print_json(statement(book))
@@ -20,10 +16,7 @@ def positions(journal: JournalPath = None, broker: WhichBroker = None, as_json: 
         _show(book)
 
 
-def _show(book: "Book") -> None:
-    from trdrbot.engine.portfolio import distances
-    from trdrbot.engine.terms.prices import net_price
-
+def _show(book: Book) -> None:
     state = "HALTED" if book.halted else "PAUSED" if book.paused else "entries on"
     show(
         f"{book.venue.upper()}, {state}, last tick {when(book.ticked_at or None)} New York",

@@ -14,6 +14,9 @@ from trdrbot.commands.common import (
     print_json,
     show,
 )
+lazy from trdrbot.engine.commands import Propose
+lazy from trdrbot.engine.desk.typed import parse_thesis
+lazy from trdrbot.hosting.mailbox import send
 
 
 def propose(
@@ -28,10 +31,6 @@ def propose(
 
     For example: SPY above 600 by 2027-02-19 62% wrong below 590 because breadth is improving
     """
-    from trdrbot.engine.commands import Propose
-    from trdrbot.engine.desk.typed import parse_thesis
-    from trdrbot.hosting.mailbox import send
-
     # A line that cannot be read is the first thing to say, whether or not there is a journal.
     parse_thesis(" ".join(thesis), time.time())
     path = engine_journal(journal, broker)

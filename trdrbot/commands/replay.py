@@ -15,6 +15,8 @@ from trdrbot.commands.common import (
     show,
 )
 from trdrbot.engine.terms.refusal import BadInput
+lazy from trdrbot.app import open_console
+lazy from trdrbot.store.verify import verify as check
 
 
 def replay(
@@ -33,12 +35,8 @@ def replay(
         book = ask_journal(journal, broker, lambda opened: opened.book())
         if as_json or not (sys.stdin.isatty() and sys.stdout.isatty()):
             raise BadInput("stepping through a replay needs a terminal; --verify does not")
-        from trdrbot.app import open_console
-
         open_console(journal_path(journal, broker), None, venue=book.venue, start_in_replay=True)
         return
-    from trdrbot.store.verify import verify as check
-
     result = ask_journal(journal, broker, check)
     if as_json:
         print_json(result)

@@ -1,7 +1,7 @@
 """`trdrbot report`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -14,9 +14,8 @@ from trdrbot.commands.common import (
     output_file,
     print_json,
 )
-
-if TYPE_CHECKING:
-    from trdrbot.store.journal import Journal
+lazy from trdrbot.reports.page import write_page
+lazy from trdrbot.store.journal import Journal
 
 
 def report(
@@ -28,9 +27,8 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Write the track record and every trade's story as one HTML file, which needs no network."""
-    from trdrbot.reports.page import write_page
 
-    async def run(opened: "Journal") -> tuple[Path, int]:
+    async def run(opened: Journal) -> tuple[Path, int]:
         return opened.path, await write_page(opened, out)
 
     with output_file(output, as_json) as out:

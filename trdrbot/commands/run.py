@@ -3,6 +3,9 @@
 from trdrbot.commands.common import BrokerName
 from trdrbot.commands.options import desk, vendor
 from trdrbot.engine.feeds.vendor.hints import Hints
+lazy from trdrbot.hosting.headless import run_service
+lazy from trdrbot.hosting.live import confirm
+lazy from trdrbot.hosting.setup import load_setup
 
 
 @vendor.takes_hints
@@ -18,13 +21,8 @@ def run(
     hints: Hints,
 ) -> None:
     """Run the engine with no screen, printing what it does. Ctrl-C or SIGTERM stops it."""
-    from trdrbot.hosting.headless import run_service
-    from trdrbot.hosting.setup import load_setup
-
     plan = desk.plan_from(broker, (data, bars, headlines), hints, seed, edge, speed)
     setup = load_setup(plan)
     if plan.venue == "live":
-        from trdrbot.hosting.live import confirm
-
         confirm(plan, setup)
     run_service(plan, setup)

@@ -1,9 +1,10 @@
 """`trdrbot sources`."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy from rich.console import RenderableType
 
 from trdrbot.commands.common import (
     AsJson,
@@ -17,12 +18,10 @@ from trdrbot.commands.common import (
 from trdrbot.commands.options.source import Source
 from trdrbot.commands.wording import table, when
 from trdrbot.engine.terms.refusal import BadInput
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-
-    from trdrbot.engine.book.desk import DeskState
-    from trdrbot.engine.terms.thesis import Proposal
+lazy from trdrbot.engine.book.desk import DeskState
+lazy from trdrbot.engine.commands import Force
+lazy from trdrbot.engine.terms.thesis import Proposal
+lazy from trdrbot.hosting.mailbox import send
 
 _Lines = Iterator["RenderableType"]
 
@@ -38,9 +37,6 @@ def sources(
 ) -> None:
     """The regime page, discovery's funnel, the muse's chains, and proposals parked or dropped."""
     if run:
-        from trdrbot.engine.commands import Force
-        from trdrbot.hosting.mailbox import send
-
         if not name:
             raise BadInput(f"--run needs a source: {', '.join(Source)}")
         reply = send(engine_journal(journal, broker), Force(name.value))
@@ -68,16 +64,16 @@ def sources(
     show(*(f"Dropped {when(each.at)}: {_named(each.proposal)}: {each.reason}" for each in dropped))
 
 
-def _named(stated: "Proposal") -> str:
+def _named(stated: Proposal) -> str:
     return f"{stated.underlying} {stated.claim} on {stated.expiry} ({stated.author})"
 
 
-def _research(desk: "DeskState") -> _Lines:
+def _research(desk: DeskState) -> _Lines:
     if desk.regime and desk.note:
         yield f"{when(desk.regime.at)}, by {desk.regime.by}\n{desk.regime.text}\nDesk note: {desk.note.text}"
 
 
-def _discovery(desk: "DeskState") -> _Lines:
+def _discovery(desk: DeskState) -> _Lines:
     if funnel := desk.funnel:
         yield f"{funnel.day}: " + " → ".join(f"{stage} {left}" for stage, left in funnel.steps())
         rows = (
@@ -87,7 +83,7 @@ def _discovery(desk: "DeskState") -> _Lines:
         yield table("Name|From|Stopped at|Earnings|Why", rows)
 
 
-def _muse(desk: "DeskState") -> _Lines:
+def _muse(desk: DeskState) -> _Lines:
     for each in desk.arguments:
         yield f"{each.concept}, on {each.underlying}: " + " → ".join(each.steps)
         yield f"The sceptic {'passed' if each.survived else 'stopped'} it: {each.attack}"

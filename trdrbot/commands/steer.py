@@ -11,6 +11,7 @@ from trdrbot.commands.options.source import Source
 from trdrbot.engine import commands
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.terms.text import one_line
+lazy from trdrbot.hosting.steering import steer
 
 
 def pause(broker: RunningBroker = None, journal: Desk = None, as_json: AsJson = False) -> None:
@@ -66,8 +67,6 @@ def stop(broker: RunningBroker = None, journal: Desk = None, as_json: AsJson = F
 
 
 def _steer(command: commands.Command, broker: BrokerName | None, journal: Path | None, as_json: bool) -> None:
-    from trdrbot.hosting.steering import steer
-
     path = engine_journal(journal, broker)
     reply = steer(path, command)
     if as_json:

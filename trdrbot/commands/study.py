@@ -2,16 +2,16 @@
 
 import os
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from trdrbot.commands.common import AsJson, print_json, show
 from trdrbot.commands.progress import progress
 from trdrbot.commands.wording import table
-
-if TYPE_CHECKING:
-    from trdrbot.study.findings import Findings
+lazy from trdrbot.engine.scoring.estimates import share
+lazy from trdrbot.study import findings
+lazy from trdrbot.study.findings import Findings
 
 
 def study(
@@ -24,8 +24,6 @@ def study(
     as_json: AsJson = False,
 ) -> None:
     """Put skilled and unskilled agents through the real scoring and sizing."""
-    from trdrbot.study import findings
-
     with progress("runs") as advance:
         found = findings.study(runs, days, seed, workers or os.cpu_count() or 1, partial(advance, "runs"))
     if as_json:
@@ -34,9 +32,7 @@ def study(
         _show(found)
 
 
-def _show(found: "Findings") -> None:
-    from trdrbot.engine.scoring.estimates import share
-
+def _show(found: Findings) -> None:
     rows, leaving = [], []
     for agent in found.agents:
         for policy in agent.policies:

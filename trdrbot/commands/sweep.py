@@ -3,9 +3,12 @@
 import os
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy from msgspec.structs import astuple
+lazy from rich.console import RenderableType
+lazy from rich.text import Text
 
 from trdrbot.commands.common import AsJson, print_json, show
 from trdrbot.commands.options import backtest as options
@@ -15,11 +18,11 @@ from trdrbot.commands.wording import table
 from trdrbot.engine.feeds.vendor.hints import Hints
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.terms.text import one_line
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-
-    from trdrbot.wiring.sweep import Cell
+lazy from trdrbot.settings import load_settings
+lazy from trdrbot.wiring import executors
+lazy from trdrbot.wiring import sweep as runner
+lazy from trdrbot.wiring.sweep import Cell
+lazy from trdrbot.wiring.trials import trials_of
 
 _ROWS = {
     "gain": ("Return", "+.2%"),
@@ -58,11 +61,6 @@ def sweep(
     hints: Hints,
 ) -> None:
     """Backtest the house analyst over many seeds and settings, and show how the results spread."""
-    from trdrbot.settings import load_settings
-    from trdrbot.wiring import executors
-    from trdrbot.wiring import sweep as runner
-    from trdrbot.wiring.trials import trials_of
-
     if dask and jobs:
         raise BadInput("--jobs counts local processes, so leave it out with --dask")
     files = ((paths or []) + (data or []), bars, headlines)
@@ -93,10 +91,7 @@ def sweep(
     raise typer.Exit(int(swept.failures > 0))
 
 
-def _telling(cell: "Cell") -> Iterator["RenderableType"]:
-    from msgspec.structs import astuple
-    from rich.text import Text
-
+def _telling(cell: Cell) -> Iterator[RenderableType]:
     mix = one_line(", ".join(f"{name}={value}" for name, value in cell.varied.items())) or "Your settings"
     yield Text(f"\n{mix}: {cell.trials:,} trials, {cell.failures:,} failed", "bold")
     for error, count in Counter(run.error for run in cell.runs if run.error).most_common(3):

@@ -1,21 +1,18 @@
 """`trdrbot usage`."""
 
 import time
-from typing import TYPE_CHECKING
 
 from trdrbot.commands.common import AsJson, JournalPath, WhichBroker, ask_journal, print_json, show
 from trdrbot.commands.wording import table
-
-if TYPE_CHECKING:
-    from trdrbot.engine.book.state import Book
-    from trdrbot.engine.desk.usage import Spend, Widths
-    from trdrbot.store.journal import Journal
+lazy from trdrbot.engine.book.state import Book
+lazy from trdrbot.engine.desk.usage import Arrival, Spend, Widths, spend, widths
+lazy from trdrbot.engine.events.desk import Consulted, ProposalDropped, ProposalParked, ThesisRegistered
+lazy from trdrbot.engine.terms.sessions import day_of
+lazy from trdrbot.store.journal import Journal
 
 
 def usage(journal: JournalPath = None, broker: WhichBroker = None, as_json: AsJson = False) -> None:
     """Model spend by seat and model, and the width of bands and zones by prompt."""
-    from trdrbot.engine.terms.sessions import day_of
-
     book, seats, prompts = ask_journal(journal, broker, _read)
     desk = book.desk
     today_usd = desk.spent_on(day_of(book.at if book.simulated else time.time()))
@@ -37,17 +34,14 @@ def usage(journal: JournalPath = None, broker: WhichBroker = None, as_json: AsJs
         show(f"\n{', '.join(desk.hindsight)} may remember these days, so this run is no evidence of skill.")
 
 
-async def _read(journal: "Journal") -> tuple["Book", list["Spend"], list["Widths"]]:
-    from trdrbot.engine.desk.usage import Arrival, spend, widths
-    from trdrbot.engine.events.desk import Consulted, ProposalDropped, ProposalParked, ThesisRegistered
-
+async def _read(journal: Journal) -> tuple[Book, list[Spend], list[Widths]]:
     asked = [stored.event for stored in await journal.of_kind(Consulted)]
     kinds: tuple[type[Arrival], ...] = ThesisRegistered, ProposalParked, ProposalDropped
     arrivals = await journal.of_kind(*kinds)
     return await journal.book(), spend(asked), widths(stored.event for stored in arrivals)
 
 
-def _spend_row(row: "Spend") -> tuple[object, ...]:
+def _spend_row(row: Spend) -> tuple[object, ...]:
     cached = "-" if row.cached_share is None else f"{row.cached_share:.0%}"
     cost = "unpriced" if row.unpriced else f"${row.cost_usd:,.2f}"
     if row.estimated_usd:
@@ -56,6 +50,6 @@ def _spend_row(row: "Spend") -> tuple[object, ...]:
     return row.seat, row.model, row.questions, row.calls, row.failed, *tokens, cost
 
 
-def _widths_row(row: "Widths") -> tuple[object, ...]:
+def _widths_row(row: Widths) -> tuple[object, ...]:
     band, zone = ("-" if pct is None else f"{pct:.1f}%" for pct in (row.band_pct, row.zone_pct))
     return row.source, row.prompt or "-", row.proposals, row.bands, band, row.zones, zone

@@ -1,19 +1,18 @@
 """`trdrbot why`."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy from msgspec import structs
+lazy from rich.console import RenderableType
 
 from trdrbot.commands.common import AsJson, JournalPath, WhichBroker, ask_journal, print_json, show
 from trdrbot.commands.wording import table, usd, when
 from trdrbot.engine.terms.text import plain
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-
-    from trdrbot.engine.terms.candidates import Candidate
-    from trdrbot.store.stories import Story
+lazy from trdrbot.engine.terms.candidates import Candidate
+lazy from trdrbot.store import stories
+lazy from trdrbot.store.stories import Story, said_no
 
 
 def why(
@@ -27,10 +26,6 @@ def why(
     as_json: AsJson = False,
 ) -> None:
     """Explain one decision: who said no, what would have flipped it, and what happened next."""
-    from msgspec import structs
-
-    from trdrbot.store import stories
-
     story = ask_journal(journal, broker, lambda opened: stories.why(opened, decision))
     if not as_json:
         show(*_telling(story, brief, gates))
@@ -51,9 +46,7 @@ def why(
     )
 
 
-def _telling(story: "Story", brief: bool, every_gate: bool) -> Iterator["RenderableType"]:
-    from trdrbot.store.stories import said_no
-
+def _telling(story: Story, brief: bool, every_gate: bool) -> Iterator[RenderableType]:
     decision, thesis, stated = story.decision, story.thesis, story.thesis.stated
     yield f"#{decision.id} {decision.underlying} {decision.outcome.upper()} by {said_no(decision)}, {when(decision.at)}"
     yield plain(decision.reason)
@@ -90,7 +83,7 @@ def _telling(story: "Story", brief: bool, every_gate: bool) -> Iterator["Rendera
         )
 
 
-def _candidate(candidate: "Candidate", won: bool) -> tuple[str, ...]:
+def _candidate(candidate: Candidate, won: bool) -> tuple[str, ...]:
     facts, ours, market = candidate.facts, candidate.thesis, candidate.market
     priced = (usd(facts.net_debit), usd(facts.max_loss, "unbounded")) if facts else ("", "")
     odds = ("", "")

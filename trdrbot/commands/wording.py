@@ -1,21 +1,18 @@
 """Tables and figures for the command line."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
+
+lazy from rich.table import Table
+lazy from rich.text import Text
 
 from trdrbot.engine.terms.sessions import exchange_time
 from trdrbot.engine.terms.text import plain
 
-if TYPE_CHECKING:
-    from rich.table import Table
 
-
-def table(headings: str, rows: Iterable[Iterable[object]]) -> "Table":
+def table(headings: str, rows: Iterable[Iterable[object]]) -> Table:
     """Headings are separated by `|`. One ending in `>` is a figure, set to the right. Only those ending
     in `~`, or else the last, may wrap."""
-    from rich.table import Table
-    from rich.text import Text
-
     made, names = Table(box=None, pad_edge=False, header_style="bold"), headings.split("|")
     wraps = [index for index, name in enumerate(names) if name.endswith("~")] or [len(names) - 1]
     for index, name in enumerate(names):

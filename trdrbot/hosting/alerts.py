@@ -4,9 +4,11 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from pydantic import SecretStr
+lazy import apprise
+lazy import httpx2
+lazy from apprise import NotifyBase
 
 from trdrbot.engine.book.state import Line
 from trdrbot.engine.events.control import Ran
@@ -16,9 +18,6 @@ from trdrbot.engine.terms.sessions import HOUR_S, exchange_time
 from trdrbot.engine.terms.text import one_line
 from trdrbot.hosting.courier import Courier, Undelivered
 from trdrbot.settings import AlertSettings
-
-if TYPE_CHECKING:
-    from apprise import NotifyBase
 
 TOPICS = frozenset({"fill", "exit", "reconcile", "halt", "alert", "day", "engine"})
 PING_S = 10.0
@@ -118,9 +117,7 @@ def tell_unguarded(settings: AlertSettings, venue: str, failure: str) -> bool:
     return True
 
 
-def receiver(url: SecretStr) -> "NotifyBase | None":
-    import apprise
-
+def receiver(url: SecretStr) -> NotifyBase | None:
     # Its warnings quote parts of URLs.
     logging.getLogger("apprise").disabled = True
     return apprise.Apprise.instantiate(url.get_secret_value())
@@ -138,8 +135,6 @@ def notify(urls: Sequence[SecretStr], title: str, texts: list[str]) -> None:
 
 
 def _tell(number: int, url: SecretStr, title: str, texts: list[str]) -> None:
-    import apprise
-
     if (found := receiver(url)) is None:
         raise Undelivered(f"alert URL {number} is not one that apprise knows")
     # A backlog can pass a service's limit on length, and would then be cut short or refused every time.
@@ -150,8 +145,6 @@ def _tell(number: int, url: SecretStr, title: str, texts: list[str]) -> None:
 
 
 def ping(url: SecretStr) -> None:
-    import httpx2
-
     with httpx2.stream("GET", url.get_secret_value(), timeout=PING_S) as response:
         if not response.is_success:
             raise Undelivered(f"its URL answered {response.status_code}")

@@ -19,6 +19,8 @@ from trdrbot.hosting.setup import Setup
 from trdrbot.settings import keys_file
 from trdrbot.store.journal import read_journal
 from trdrbot.wiring.markets import alpaca
+lazy from trdrbot.engine.desk.seats import probe_models
+lazy from trdrbot.engine.feeds.outside import Feeds
 
 Check = tuple[str, bool, str]
 
@@ -131,16 +133,12 @@ async def _models(venue: str, setup: Setup) -> list[Check]:
     if venue == "practice" and not desk.models_in_simulation and not reachable:
         return [("models", True, "practice seats the rules; paper needs ANTHROPIC_API_KEY")]
     desk.require_key(key)
-    from trdrbot.engine.desk.seats import probe_models
-
     return await probe_models(desk, key)
 
 
 async def _feeds(venue: str, setup: Setup) -> list[Check]:
     if venue == "practice":
         return [("feeds", True, "practice uses none")]
-    from trdrbot.engine.feeds.outside import Feeds
-
     return await Feeds(setup.settings.feeds).probe()
 
 

@@ -6,7 +6,6 @@ import signal
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from trdrbot.engine.book.state import Line
 from trdrbot.engine.commands import Stop
@@ -18,14 +17,12 @@ from trdrbot.hosting.thread import EngineThread
 from trdrbot.hosting.turns import SERVICE, WANT, take_over, wait_turn
 from trdrbot.wiring.lock import locked
 from trdrbot.wiring.plan import Plan
-
-if TYPE_CHECKING:
-    from trdrbot.hosting.setup import Setup
+lazy from trdrbot.hosting.setup import Setup
 
 MAX_UNPRINTED = 10_000
 
 
-def serve(plan: Plan, setup: "Setup", show: Callable[[Line], None]) -> EngineThread:
+def serve(plan: Plan, setup: Setup, show: Callable[[Line], None]) -> EngineThread:
     """Until the engine ends. The caller holds the lock. SIGTERM and Ctrl-C stop it; a hang-up only leaves."""
     engine = EngineThread(plan, setup, show)
 
@@ -45,7 +42,7 @@ def serve(plan: Plan, setup: "Setup", show: Callable[[Line], None]) -> EngineThr
     return engine
 
 
-def run_service(plan: Plan, setup: "Setup") -> None:
+def run_service(plan: Plan, setup: Setup) -> None:
     """While a console has the engine this process stays and waits, so a supervisor has nothing to restart."""
     # Suspended, it would hold the lock and guard nothing.
     signal.signal(signal.SIGTSTP, signal.SIG_IGN)

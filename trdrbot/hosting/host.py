@@ -25,6 +25,7 @@ from trdrbot.hosting.turns import WANT
 from trdrbot.wiring.assembly import open_engine
 from trdrbot.wiring.lock import held
 from trdrbot.wiring.plan import Plan
+lazy from trdrbot.hosting.guard import guarded
 
 LOOK_S = 0.25
 DATA_ENDED = "the recorded data has ended"
@@ -45,8 +46,6 @@ async def host(plan: Plan, setup: Setup, link: Link, headless: Callable[[Line], 
                 ledger.listeners.append(headless)
             hosting = _Host(plan, scheduler, link, mailbox)
             if not plan.simulated:
-                from trdrbot.hosting.guard import guarded
-
                 link.publish(status="connecting to Alpaca")
                 await stack.enter_async_context(guarded(plan, setup, scheduler, hosting.fail))
             log.info("hosting the %s desk", plan.venue)

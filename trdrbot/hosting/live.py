@@ -8,6 +8,7 @@ from trdrbot.engine.terms.text import one_line
 from trdrbot.hosting.setup import Setup
 from trdrbot.wiring.lock import CONFIRMED, beside
 from trdrbot.wiring.plan import Plan
+lazy from trdrbot.wiring.markets import alpaca
 
 
 def confirm(plan: Plan, setup: Setup) -> None:
@@ -31,7 +32,5 @@ def confirm(plan: Plan, setup: Setup) -> None:
 
 
 async def _account_id(plan: Plan, setup: Setup) -> str:
-    from trdrbot.wiring.markets import alpaca
-
     async with alpaca(plan.venue, setup.settings, plan.journal.parent, setup.keys) as broker:
         return await broker.account_id()

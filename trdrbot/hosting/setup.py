@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from trdrbot.settings import Keys, Settings, load_keys, load_settings, require_live_allowed
 from trdrbot.wiring.plan import Plan
+lazy from trdrbot.engine.desk.settings import SEATS
 
 
 class Setup(NamedTuple):
@@ -11,8 +12,6 @@ class Setup(NamedTuple):
     keys: Keys
 
     def secrets(self) -> list[str]:
-        from trdrbot.engine.desk.settings import SEATS
-
         alerts, desk = self.settings.alerts, self.settings.desk
         found = [*dict(self.keys).values(), *alerts.urls, alerts.heartbeat_url]
         models = [each.secret() for seat in SEATS for each in desk.chain(seat, None)]

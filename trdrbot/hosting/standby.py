@@ -15,6 +15,8 @@ from pathlib import Path
 
 from trdrbot.hosting.turns import SERVICE, WANT, wait_turn
 from trdrbot.wiring.lock import beside
+lazy from trdrbot.hosting.alerts import tell_unguarded
+lazy from trdrbot.hosting.headless import serve
 
 CHECK_DUTY_S = 1.0
 RETRY_S = 15.0
@@ -71,15 +73,11 @@ def _stand_by(journal: Path, orders: bytes) -> None:
         with wait_turn(journal, WANT, SERVICE):
             signal.setitimer(signal.ITIMER_REAL, 0)
             leave_if_relieved()
-            from trdrbot.hosting.headless import serve
-
             plan, setup = pickle.loads(orders)
             failure = serve(plan, setup, lambda _: None).latest.failure
         # Still on duty only if the engine failed before it could post a standby of its own.
         leave_if_relieved()
         if failure and time.monotonic() - told_at > REMIND_S:
-            from trdrbot.hosting.alerts import tell_unguarded
-
             told_at = (
                 time.monotonic() if tell_unguarded(setup.settings.alerts, plan.venue, failure) else told_at
             )

@@ -8,6 +8,11 @@ from trdrbot.engine.commands import Command, Halt, Pause, Reply, Resume, Stop
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.hosting import mailbox, standby
 from trdrbot.wiring.lock import locked
+lazy from trdrbot.engine.clock import SimulatedClock, WallClock
+lazy from trdrbot.engine.events.control import Switched
+lazy from trdrbot.engine.ledger import Ledger
+lazy from trdrbot.store.journal import read_journal
+lazy from trdrbot.store.writer import write_journal
 
 
 def running_journal() -> Path:
@@ -36,12 +41,6 @@ def steer(journal: Path, command: Command) -> Reply:
 
 async def _switch(path: Path, command: Pause | Halt | Resume) -> Reply:
     """Set the switches in the journal itself, for the next start."""
-    from trdrbot.engine.clock import SimulatedClock, WallClock
-    from trdrbot.engine.events.control import Switched
-    from trdrbot.engine.ledger import Ledger
-    from trdrbot.store.journal import read_journal
-    from trdrbot.store.writer import write_journal
-
     async with read_journal(path) as opened:
         book = await opened.book()
     if book.venue == "backtest" or not book.began_at:

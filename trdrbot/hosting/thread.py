@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import nullcontext
-from typing import TYPE_CHECKING
 
 from trdrbot.engine.book.state import Line
 from trdrbot.engine.commands import Command, Reply
@@ -14,10 +13,7 @@ from trdrbot.hosting.link import Ending, Link, Published
 from trdrbot.hosting.turns import take_over
 from trdrbot.wiring.lock import held
 from trdrbot.wiring.plan import Plan
-
-if TYPE_CHECKING:
-    from trdrbot.hosting.setup import Setup
-
+lazy from trdrbot.hosting.setup import Setup
 
 ENDINGS: dict[Ending | None, str] = {
     "stopped": "the engine is stopped",
@@ -32,7 +28,7 @@ class EngineThread:
     """With `headless`, which is given each line of activity, the caller holds the journal's lock."""
 
     def __init__(
-        self, plan: Plan, setup: "Setup | None" = None, headless: Callable[[Line], None] | None = None
+        self, plan: Plan, setup: Setup | None = None, headless: Callable[[Line], None] | None = None
     ) -> None:
         self.plan = plan
         self.ending: Ending | None = None

@@ -27,6 +27,11 @@ from trdrbot.widgets.positions import PositionsPane
 from trdrbot.widgets.scene import Row, Scene
 from trdrbot.widgets.sizing import SizingPane
 from trdrbot.widgets.workings import Bench, Workings
+lazy from trdrbot.screens.record import RecordScreen
+lazy from trdrbot.screens.replay import ReplayScreen
+lazy from trdrbot.screens.repricing import with_curves
+lazy from trdrbot.screens.sources import SourcesScreen
+lazy from trdrbot.screens.why import WhyScreen
 
 PATH_EVERY_TICKS = 15
 
@@ -126,8 +131,6 @@ class Board(Steered):
         return "" if self.scene.book.ticks and not self.link.starting else "there is nothing to replay yet"
 
     def action_replay(self) -> None:
-        from trdrbot.screens.replay import ReplayScreen
-
         self.app.push_screen(ReplayScreen(self.link))
 
     def action_inspect(self) -> None:
@@ -136,19 +139,13 @@ class Board(Steered):
         self.show_pane(self._activity if self.pane is self._activity else self._detail, zoomed=True)
 
     def action_why(self) -> None:
-        from trdrbot.screens.why import WhyScreen
-
         decision = self._subject()[1] or max(self.scene.book.decisions)
         self.app.push_screen(WhyScreen(self.link, self.past, decision))
 
     def action_record(self) -> None:
-        from trdrbot.screens.record import RecordScreen
-
         self.app.push_screen(RecordScreen(self.link, self.past))
 
     def action_sources(self) -> None:
-        from trdrbot.screens.sources import SourcesScreen
-
         self.app.push_screen(SourcesScreen(self.link, self.past))
 
     def _share_rows(self) -> None:
@@ -253,6 +250,4 @@ def workings_of(thesis: Thesis, weighed: Weighed | None, priced: bool) -> Workin
     workings = Workings(thesis, weighed.view, weighed.purse, weighed.weighing)
     if not priced:
         return workings
-    from trdrbot.screens.repricing import with_curves
-
     return with_curves(workings, weighed.sight)

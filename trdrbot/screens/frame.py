@@ -1,7 +1,7 @@
 """What every screen has: the status bar, the notice line, the keys, and the ways to look around."""
 
 from collections.abc import Callable, Iterator
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from textual._styles_cache import StylesCache
 from textual.actions import parse
@@ -22,8 +22,6 @@ from trdrbot.widgets.notice import LEAST_COLUMNS, LEAST_ROWS, Notice, TooSmall
 from trdrbot.widgets.pane import Pane, roomy
 from trdrbot.widgets.scene import Scene
 from trdrbot.widgets.status import Status, StatusBar
-
-T = TypeVar("T")
 
 
 class Frame(Screen[None], inherit_bindings=False):
@@ -115,7 +113,7 @@ class Frame(Screen[None], inherit_bindings=False):
     def flash(self, text: str, ok: bool = False, seconds: float = 8) -> None:
         self._notice.flash(text, ok, seconds)
 
-    def load(self, group: str, question: Question[T], then: Callable[[T], None]) -> None:
+    def load[T](self, group: str, question: Question[T], then: Callable[[T], None]) -> None:
         """Only the latest question of a group is answered."""
 
         async def work() -> None:

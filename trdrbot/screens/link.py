@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 from time import time
-from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
@@ -15,19 +14,16 @@ from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.store.journal import Journal, ask
 from trdrbot.widgets.scene import Scene
 from trdrbot.widgets.status import Status
+lazy from trdrbot.hosting.thread import EngineThread
 
-if TYPE_CHECKING:
-    from trdrbot.hosting.thread import EngineThread
-
-T = TypeVar("T")
-Question = Callable[[Journal], Awaitable[T]]
+type Question[T] = Callable[[Journal], Awaitable[T]]
 # Ages are shown to the minute, so a book that has not changed is looked at again only this often.
 AGE_EVERY_S = 20
 ANSWER_WITHIN_S = 60
 
 
 class Link:
-    def __init__(self, journal: Path, engine: "EngineThread | None", venue: Venue) -> None:
+    def __init__(self, journal: Path, engine: EngineThread | None, venue: Venue) -> None:
         self.journal = journal
         self.engine = engine
         self.venue = venue
@@ -85,7 +81,7 @@ class Link:
             self.edge,
         )
 
-    async def ask(self, question: Question[T]) -> T:
+    async def ask[T](self, question: Question[T]) -> T:
         """On a thread and a connection of its own, so that no key waits for it."""
         return await asyncio.to_thread(ask, self.journal, question)
 

@@ -60,7 +60,7 @@ async def named(journal: Journal, book: Book, text: str) -> int:
     try:
         day = date.fromisoformat(on) if on else day_of(book.at)
         at = moment(day, int(hour), int(minute)) + 59 if hour else moment(day, 16)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise BadInput(f"there is no such time as {text.strip()}") from None
     if not (seq := await journal.seq_at(at)):
         raise BadInput("the journal begins after that")

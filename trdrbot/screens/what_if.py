@@ -106,7 +106,7 @@ class WhatIfScreen(Frame):
             for field, market in ((probability, thesis.market_probability), (vol, thesis.implied_vol)):
                 if self.focused is field:
                     field.value = str(round(float(field.value.rstrip("% ") or market * 100)) + step)
-        except (BadInput, ValueError, OverflowError):
+        except BadInput, ValueError, OverflowError:
             self.flash("Mend this field before nudging it")
 
     async def _reprice(self) -> None:

@@ -16,6 +16,7 @@ from trdrbot.widgets.ink import MUTED, WARN, Styled, line
 from trdrbot.widgets.pane import Page, Reader, nothing, roomy
 from trdrbot.widgets.scene import Scene
 from trdrbot.widgets.story import evidence_lines, gate_lines, verdict_lines
+lazy from trdrbot.screens.what_if import WhatIfScreen
 
 _VERDICT = (
     "Who decided and why, what would have flipped it, and what the market did afterwards. Declined is the "
@@ -83,8 +84,6 @@ class WhyScreen(Steered):
             self.show_pane(self._evidence, zoomed=True)
 
     def action_what_if(self) -> None:
-        from trdrbot.screens.what_if import WhatIfScreen
-
         assert self._story
         self.app.push_screen(WhatIfScreen(self.link, self.past, self._story))
 

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import aiosqlite
 import msgspec
@@ -22,11 +22,8 @@ from trdrbot.store.schema import APPLICATION_ID, MIGRATIONS
 BOOK_SHAPE = "3"
 PAGE = 2000
 
-E = TypeVar("E", bound=Event, covariant=True)
-T = TypeVar("T")
 
-
-class Stored(NamedTuple, Generic[E]):
+class Stored[E: Event](NamedTuple):
     seq: int
     at: float
     event: E
@@ -81,14 +78,14 @@ class Journal:
             for stored in await self.select("seq > ? AND seq <= ?", start, min(start + PAGE, until)):
                 yield stored
 
-    async def of_kind(self, *kinds: type[E], ref: int | None = None) -> list[Stored[E]]:
+    async def of_kind[E: Event](self, *kinds: type[E], ref: int | None = None) -> list[Stored[E]]:
         """Indexed events, oldest first: all but ticks and heartbeats."""
         names = [kind.__name__ for kind in kinds]
         which, refs = ("ref IS NOT NULL", []) if ref is None else ("ref = ?", [ref])
         found = await self.select(f"kind IN ({placeholders(names)}) AND {which} ORDER BY +seq", *names, *refs)
         return cast("list[Stored[E]]", found)
 
-    async def latest(self, kind: type[E], ref: int) -> E | None:
+    async def latest[E: Event](self, kind: type[E], ref: int) -> E | None:
         found = await self.of_kind(kind, ref=ref)
         return found[-1].event if found else None
 
@@ -110,7 +107,7 @@ class Journal:
         )
         try:
             return msgspec.json.decode(zlib.decompress(found[0][0]), type=Book) if found else Book()
-        except (msgspec.MsgspecError, zlib.error):
+        except msgspec.MsgspecError, zlib.error:
             return None
 
     async def book(self, seq: int | None = None) -> Book:
@@ -155,7 +152,7 @@ async def read_journal(path: Path, *, allow_empty: bool = False) -> AsyncIterato
         yield journal
 
 
-def ask(path: Path, question: Callable[[Journal], Awaitable[T]]) -> T:
+def ask[T](path: Path, question: Callable[[Journal], Awaitable[T]]) -> T:
     """For a caller with no event loop of its own."""
 
     async def answer() -> T:

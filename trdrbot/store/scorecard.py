@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from trdrbot.engine.book.state import Book, Venue
+from trdrbot.engine.events.base import Event
 from trdrbot.engine.events.scoring import PositionJudged, StandingNoted, ThesisResolved, ThesisVoided
 from trdrbot.engine.events.ticks import DayEnded
 from trdrbot.engine.scoring.equity import Day, EquityPoint, Returns, equity_curve
@@ -21,7 +22,7 @@ from trdrbot.engine.scoring.regret import Regret, Threshold, regret_by_gate, thr
 from trdrbot.engine.scoring.skill import Edge, Scored, Skill, VolSkill, edge_of, skill_of, vol_skill_of
 from trdrbot.engine.scoring.verdicts import Verdict
 from trdrbot.engine.terms.sessions import day_of, last_session_by
-from trdrbot.store.journal import E, Journal, Stored
+from trdrbot.store.journal import Journal, Stored
 
 
 class VerdictCell(Struct, frozen=True):
@@ -72,7 +73,7 @@ async def scorecard(journal: Journal, seq: int | None = None) -> Scorecard:
     """As of an event, or of the last one."""
     book = await journal.book(seq)
 
-    async def read(kind: type[E]) -> list[Stored[E]]:
+    async def read[E: Event](kind: type[E]) -> list[Stored[E]]:
         return [stored for stored in await journal.of_kind(kind) if stored.seq <= book.seq]
 
     resolved = [stored.event for stored in await read(ThesisResolved)]
@@ -94,7 +95,7 @@ async def scorecard(journal: Journal, seq: int | None = None) -> Scorecard:
         open=len(book.theses),
         restated=len(resolved) - len(counted),
         voided=len(await read(ThesisVoided)),
-        skill=skill_of([row for rows in authors.values() for row in rows]),
+        skill=skill_of([*rows for rows in authors.values()]),
         forecasters=tuple(
             forecaster_of(name, rows, book.record, standing, book.at, restated[name])
             for name, rows in sorted(authors.items())

@@ -20,7 +20,7 @@ from trdrbot.engine.events.ticks import Ticked
 from trdrbot.engine.terms.prices import net_price
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.terms.thesis import Thesis
-from trdrbot.store.journal import E, Journal, Stored
+from trdrbot.store.journal import Journal, Stored
 
 _AFTERWARDS = (
     OrderSent, OrderFilled, OrderMoved, ExitFired, RulesChanged, HoldingChanged, PositionClosed, PositionJudged,
@@ -79,7 +79,7 @@ async def why(journal: Journal, number: int, until_seq: int | None = None) -> St
         found = await journal.of_kind(*kinds, ref=ref) if ref and 0 < ref < 2**63 else []
         return [stored for stored in found if stored.seq <= until]
 
-    def latest(kind: type[E]) -> E | None:
+    def latest[E: Event](kind: type[E]) -> E | None:
         return next((stored.event for stored in reversed(told) if isinstance(stored.event, kind)), None)
 
     told = await known(number, Decided, Weighed, *_AFTERWARDS)

@@ -26,7 +26,7 @@ class Agent:
     skilled: bool
     p: float
     q: float
-    luck: Callable[["Agent", Generator, int], Held]
+    luck: Callable[[Agent, Generator, int], Held]
     truth: float | None = None
     horizon: int = 5
     correlation: float = 0.8

@@ -85,5 +85,5 @@ def _fate(policy: Ours, skill_ends: int | None) -> Fate:
     )
 
 
-def _first(days: "np.typing.NDArray[np.bool_]") -> float:
+def _first(days: np.typing.NDArray[np.bool_]) -> float:
     return float(days.argmax()) if days.any() else np.inf

@@ -66,7 +66,7 @@ def study(runs: int, days: int, seed: int, workers: int, on_done: Callable[[int,
     work = partial(careers, days=days, seed=seed)
     done: list[list[Career]] = [[] for _ in AGENTS]
     with ExitStack() as stack:
-        results: Iterable[list[Career]] = map(work, numbers, batches * len(AGENTS))
+        results: Iterable[list[Career]] = map(work, numbers, batches * len(AGENTS), strict=True)
         if workers > 1:
             pool = stack.enter_context(local_processes(workers))
             futures = [pool.submit(work, number, batch) for number in range(len(AGENTS)) for batch in batches]

@@ -39,7 +39,7 @@ class Styled:
     def text(self) -> str:
         return "".join(text for text, _ in self.runs)
 
-    def cropped(self, width: int) -> "Styled":
+    def cropped(self, width: int) -> Styled:
         runs, left = [], width
         for text, style in self.runs:
             if left > 0:

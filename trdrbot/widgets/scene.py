@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from trdrbot.engine import portfolio
 from trdrbot.engine.book.positions import Position
@@ -10,9 +10,7 @@ from trdrbot.engine.book.state import Book
 from trdrbot.engine.health import BAD, Subsystem, assess
 from trdrbot.engine.terms.prices import STALE_AFTER_S
 from trdrbot.engine.terms.sessions import open_session
-
-if TYPE_CHECKING:
-    from trdrbot.engine.pricing.exposure import BookGreeks, Greeks
+lazy from trdrbot.engine.pricing.exposure import BookGreeks, Greeks
 
 
 class Row(NamedTuple):
@@ -44,12 +42,12 @@ class Scene:
         return {n: portfolio.distances(self.book, position) for n, position in self.book.positions.items()}
 
     @cached_property
-    def greeks(self) -> "dict[int, Greeks | None]":
+    def greeks(self) -> dict[int, Greeks | None]:
         held = self.book.positions.items()
         return {n: portfolio.greeks_of(position, self.now) if self.priced else None for n, position in held}
 
     @cached_property
-    def book_greeks(self) -> "BookGreeks | None":
+    def book_greeks(self) -> BookGreeks | None:
         return portfolio.book_greeks(self.book) if self.priced else None
 
     def stale_s(self, position: Position) -> float | None:

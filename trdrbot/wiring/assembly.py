@@ -27,6 +27,8 @@ from trdrbot.store.writer import JournalWriter, write_journal
 from trdrbot.wiring.lock import Busy
 from trdrbot.wiring.markets import alpaca, market_of
 from trdrbot.wiring.plan import Plan
+lazy from trdrbot.engine.feeds.outside import Feeds
+lazy from trdrbot.wiring.account import BoundBroker, account_lock, require_confirmed
 
 
 def assemble(
@@ -45,8 +47,6 @@ def assemble(
     feeds = None
     if not ledger.book.simulated:
         # Today's feeds would tell a simulation its own future.
-        from trdrbot.engine.feeds.outside import Feeds
-
         feeds = Feeds(settings.feeds)
     dossiers = Dossiers(ledger, broker, benchmark=universe[0])
     floor = Floor(ledger, broker, dossiers)
@@ -80,8 +80,6 @@ async def claim(journal: JournalWriter, name: str, value: str) -> None:
 async def _bind(
     plan: Plan, settings: Settings, journal: JournalWriter, held: ExitStack, account: str
 ) -> None:
-    from trdrbot.wiring.account import account_lock, require_confirmed
-
     if plan.venue == "live":
         require_confirmed(plan.journal, account)
     try:
@@ -119,8 +117,6 @@ async def open_engine(plan: Plan, settings: Settings, keys: Keys | None = None) 
             journal.companions["exchange"] = exchange.save
             broker, timetable, universe = exchange, market, market.underlyings
         else:
-            from trdrbot.wiring.account import BoundBroker
-
             bind = partial(_bind, plan, settings, journal, stack.enter_context(ExitStack()))
             broker = BoundBroker(unbound, plan.venue == "live", bind)
             clock, timetable, universe = WallClock(), ExchangeHours(), settings.desk.watchlist

@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from trdrbot import places
 from trdrbot.engine.broker.market import Market
@@ -13,30 +12,25 @@ from trdrbot.engine.terms.sessions import MINUTE_S, next_session, open_session, 
 from trdrbot.settings import Keys, Settings, load_keys, load_settings, require_live_allowed
 from trdrbot.store.journal import read_journal
 from trdrbot.wiring.plan import Recipe
-
-if TYPE_CHECKING:
-    from trdrbot.engine.broker.alpaca.broker import AlpacaBroker
+lazy from trdrbot.engine.broker.alpaca.broker import AlpacaBroker, connect
+lazy from trdrbot.engine.broker.practice.generated import GeneratedMarket
+lazy from trdrbot.engine.broker.practice.reads import MarketReads
+lazy from trdrbot.engine.broker.recorded import RecordedMarket
 
 
 def market_of(recipe: Recipe) -> Market:
     if not recipe.data:
-        from trdrbot.engine.broker.practice.generated import GeneratedMarket
-
         return GeneratedMarket(recipe.seed, recipe.edge)
-    from trdrbot.engine.broker.recorded import RecordedMarket
-
     data, bars, headlines = ([*map(Path, names)] for names in (recipe.data, recipe.bars, recipe.headlines))
     return RecordedMarket.load(data, hints=recipe.hints, bars=bars, headlines=headlines)
 
 
 def alpaca(
     venue: str, settings: Settings, folder: Path, keys: Keys | None = None
-) -> AbstractAsyncContextManager["AlpacaBroker"]:
+) -> AbstractAsyncContextManager[AlpacaBroker]:
     if live := venue == "live":
         require_live_allowed(settings)
     key, secret = (keys or load_keys()).alpaca(live)
-    from trdrbot.engine.broker.alpaca.broker import connect
-
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     url, feed = settings.alpaca.url, settings.alpaca.feed
     return connect(
@@ -57,8 +51,6 @@ async def market_data(venue: str) -> AsyncIterator[MarketData]:
         async with alpaca(venue, load_settings(), journal.parent) as broker:
             yield broker
         return
-    from trdrbot.engine.broker.practice.reads import MarketReads
-
     market = market_of(Recipe())
     at = market.starts
     if journal.exists():

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from datetime import date
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from trdrbot.engine.book.state import Book
 from trdrbot.engine.desk.models.endpoint import knowledge_cutoff
@@ -14,9 +14,7 @@ from trdrbot.reports.conditions import Conditions, exit_checks
 from trdrbot.store.journal import Journal
 from trdrbot.store.scorecard import scorecard
 from trdrbot.wiring.plan import Recipe
-
-if TYPE_CHECKING:
-    from trdrbot.engine.broker.recorded import RecordedMarket
+lazy from trdrbot.engine.broker.recorded import RecordedMarket
 
 _COUNTED = ("decisions", "traded", "declined", "refused", "failed", "opened", "closed", "orders")
 

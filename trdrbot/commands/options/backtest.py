@@ -1,17 +1,16 @@
 """The options that `backtest` and `sweep` share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy from msgspec.structs import replace
 
 from trdrbot.commands.common import BrokerName
 from trdrbot.commands.options.desk import plan_from
 from trdrbot.engine.feeds.vendor.hints import Hints
 from trdrbot.engine.terms.refusal import BadInput
-
-if TYPE_CHECKING:
-    from trdrbot.wiring.plan import Recipe
+lazy from trdrbot.wiring.plan import Recipe
 
 USUAL_DAYS = 20
 
@@ -33,10 +32,8 @@ def recipe_from(
     edge: float | None,
     days: int | None,
     cash: float,
-) -> "Recipe":
+) -> Recipe:
     """The market that the console would play with these options."""
-    from msgspec.structs import replace
-
     if cash != cash:
         raise BadInput("--cash must be a number")
     recipe = plan_from(BrokerName.practice, files, hints, seed, edge, None).recipe

@@ -1,16 +1,15 @@
 """The options that choose a desk, shared by the console and `run`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy from msgspec.structs import replace
 
 from trdrbot.commands.common import BrokerName
 from trdrbot.engine.feeds.vendor.hints import Hints
 from trdrbot.engine.terms.refusal import BadInput
-
-if TYPE_CHECKING:
-    from trdrbot.wiring.plan import Plan
+lazy from trdrbot.wiring.plan import Plan, Recipe, usual_path
 
 Broker = Annotated[BrokerName, typer.Option("--broker", help="Practice needs no keys. Live is real money.")]
 Data = Annotated[
@@ -33,12 +32,8 @@ def plan_from(
     seed: int | None,
     edge: float | None,
     speed: float | None,
-) -> "Plan":
+) -> Plan:
     """`files` are the chains, the bars and the headlines."""
-    from msgspec.structs import replace
-
-    from trdrbot.wiring.plan import Plan, Recipe, usual_path
-
     data, bars, headlines = (tuple(str(path.resolve()) for path in paths or ()) for paths in files)
     if not data and (bars or headlines or hints != Hints()):
         raise BadInput("the options for vendor files need --data")

@@ -1,7 +1,6 @@
 """A scorecard in 80 columns."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict
 from rich.console import RenderableType
@@ -15,14 +14,12 @@ from trdrbot.engine.scoring.log import LoggedForecaster
 from trdrbot.engine.scoring.skill import Edge, Skill
 from trdrbot.engine.terms.figures import figure
 from trdrbot.engine.terms.text import one_line
-
-if TYPE_CHECKING:
-    from trdrbot.store.scorecard import Scorecard
+lazy from trdrbot.store.scorecard import Scorecard
 
 _KEY = "Ranges are 95% intervals. Skill is the share of the market's Brier score saved."
 
 
-def of_journal(card: "Scorecard") -> Iterator[RenderableType]:
+def of_journal(card: Scorecard) -> Iterator[RenderableType]:
     standing = card.standing
     cut = "" if standing.tier == standing.earned else f" (earned {standing.earned}, cut by drawdown)"
     yield Text(f"{card.venue}: tier {standing.tier}{cut}, peak {standing.peak_tier}", "bold")
@@ -68,7 +65,7 @@ def of_log(forecasters: Sequence[LoggedForecaster]) -> Iterator[RenderableType]:
         yield _needs(each.standing)
 
 
-def _forecasts(card: "Scorecard") -> Iterator[RenderableType]:
+def _forecasts(card: Scorecard) -> Iterator[RenderableType]:
     skill, vol = card.skill, card.vol
     yield _heading("Against the market")
     yield _skills("", {"all theses": skill, **card.baselines})
@@ -98,7 +95,7 @@ def _forecasts(card: "Scorecard") -> Iterator[RenderableType]:
         )
 
 
-def _trades(card: "Scorecard") -> Iterator[RenderableType]:
+def _trades(card: Scorecard) -> Iterator[RenderableType]:
     cell = {name: f"{name} {each.n:,} ({each.pnl_usd:+,.0f})" for name, each in card.verdicts.items()}
     yield _heading("Verdicts")
     yield _table(
@@ -114,7 +111,7 @@ def _trades(card: "Scorecard") -> Iterator[RenderableType]:
         yield f"P&L of {card.split_n:,} trades by cause:\n{causes}."
 
 
-def _roads(card: "Scorecard") -> Iterator[RenderableType]:
+def _roads(card: Scorecard) -> Iterator[RenderableType]:
     yield _heading("The road not taken")
     yield _table(
         ("Stopped by", "What", "n", "Would make $", "Each"),

@@ -10,6 +10,11 @@ from trdrbot.commands.common import AsJson, BrokerName, print_json, show
 from trdrbot.commands.options import vendor
 from trdrbot.engine.feeds.vendor.hints import Hints
 from trdrbot.engine.terms.refusal import BadInput
+lazy from trdrbot.commands.simulate import inputs, report
+lazy from trdrbot.commands.simulate.page import page
+lazy from trdrbot.engine.pricing.legs import parse_legs
+lazy from trdrbot.engine.risk.weighing import weigh
+lazy from trdrbot.engine.terms.candidates import Purse
 
 MAX_PROPOSALS = 50
 
@@ -57,8 +62,6 @@ def simulate(
     hints: Hints,
 ) -> None:
     """Price and size a view on a chain. Nothing is stored or sent."""
-    from trdrbot.commands.simulate import inputs
-
     view = inputs.view_from(
         {"above": above, "below": below, "between": between, "outside": outside}, prob, drift, vol
     )
@@ -68,11 +71,6 @@ def simulate(
         raise BadInput(f"--fee {fee:g}: give dollars a contract, from 0 to 1000")
     if len(legs or ()) > MAX_PROPOSALS:
         raise BadInput(f"--legs can be given at most {MAX_PROPOSALS} times")
-
-    from trdrbot.commands.simulate import report
-    from trdrbot.engine.pricing.legs import parse_legs
-    from trdrbot.engine.risk.weighing import weigh
-    from trdrbot.engine.terms.candidates import Purse
 
     wanted = expiry.date() if expiry else None
     if inputs.is_ticker(source):
@@ -97,6 +95,4 @@ def simulate(
     if as_json:
         print_json(report.as_json(chain, view, weighing))
     else:
-        from trdrbot.commands.simulate.page import page
-
         show(*page(chain, view, weighing))

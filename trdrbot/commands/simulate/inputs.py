@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from trdrbot.commands.common import BrokerName
 from trdrbot.engine.terms.chain import Chain
@@ -16,9 +15,11 @@ from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.terms.sessions import day_of
 from trdrbot.engine.terms.text import one_line
 from trdrbot.engine.terms.thesis import MAX_DRIFT, MAX_VOL, MIN_VOL, Claim, ClaimKind, View
-
-if TYPE_CHECKING:
-    from trdrbot.engine.feeds.vendor.hints import Hints
+lazy from trdrbot.engine.feeds.vendor.files import files_in
+lazy from trdrbot.engine.feeds.vendor.hints import Hints
+lazy from trdrbot.engine.feeds.vendor.history import read_bars
+lazy from trdrbot.engine.feeds.vendor.snapshots import read_chain
+lazy from trdrbot.wiring.markets import market_data
 
 HISTORY = timedelta(days=5 * 365)
 USUAL_HORIZON = timedelta(days=7)
@@ -66,12 +67,8 @@ def is_ticker(source: str) -> bool:
 
 
 def from_file(
-    path: Path, expiry: date | None, on: date | None, hints: "Hints", bar_files: Sequence[Path] | None
+    path: Path, expiry: date | None, on: date | None, hints: Hints, bar_files: Sequence[Path] | None
 ) -> tuple[Chain, list[float]]:
-    from trdrbot.engine.feeds.vendor.files import files_in
-    from trdrbot.engine.feeds.vendor.history import read_bars
-    from trdrbot.engine.feeds.vendor.snapshots import read_chain
-
     chain = read_chain(path, expiry=expiry, on=on, hints=hints)
     closes: dict[date, float] = {}
     for bar_file in files_in(bar_files) if bar_files else ():
@@ -85,8 +82,6 @@ def from_file(
 
 
 def from_broker(broker: BrokerName, ticker: str, expiry: date | None) -> tuple[Chain, list[float]]:
-    from trdrbot.wiring.markets import market_data
-
     async def fetch() -> tuple[Chain, list[float]]:
         async with market_data(broker) as data:
             if not (spot := (await data.spots([ticker])).get(ticker)):

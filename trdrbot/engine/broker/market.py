@@ -2,12 +2,10 @@
 
 from collections.abc import Collection
 from datetime import date
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from trdrbot.engine.terms.market import Bar, CorporateAction, Feed, Headline, Quote, Spot
-
-if TYPE_CHECKING:
-    from trdrbot.engine.terms.chain import Chain
+lazy from trdrbot.engine.terms.chain import Chain
 
 
 class Market(Protocol):
@@ -31,7 +29,7 @@ class Market(Protocol):
 
     def expiries(self, underlying: str, at: float) -> list[date]: ...
 
-    def chain(self, underlying: str, expiry: date, at: float) -> "Chain | None": ...
+    def chain(self, underlying: str, expiry: date, at: float) -> Chain | None: ...
 
     def bars(self, underlying: str, start: date, at: float) -> list[Bar]: ...
 

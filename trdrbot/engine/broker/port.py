@@ -2,13 +2,11 @@
 
 from collections.abc import Collection
 from datetime import date
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from trdrbot.engine.terms.market import Bar, CorporateAction, Feed, Headline, Mover, Quote, Spot
 from trdrbot.engine.terms.orders import Activity, BrokerOrder, OrderRequest, Survey
-
-if TYPE_CHECKING:
-    from trdrbot.engine.terms.chain import Chain
+lazy from trdrbot.engine.terms.chain import Chain
 
 
 class BrokerError(Exception):
@@ -34,7 +32,7 @@ class MarketData(Protocol):
 
     async def expiries(self, underlying: str, until: date) -> list[date]: ...
 
-    async def chain(self, underlying: str, expiry: date) -> "Chain": ...
+    async def chain(self, underlying: str, expiry: date) -> Chain: ...
 
     async def bars(self, underlying: str, start: date) -> list[Bar]:
         """Finished sessions from `start`, oldest first, adjusted for splits."""

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import date
-from typing import Literal, TypeVar
+from typing import Literal
 
 import msgspec
 import numpy as np
@@ -27,9 +27,8 @@ from trdrbot.engine.terms.market import Bar, CorporateAction, Feed, Headline, Qu
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.terms.sessions import ONE_DAY, day_of, last_session_by, moment, next_session, session_on
 
-T = TypeVar("T")
 # One symbol's day: its stamps, and its price before the first and at each, None where there was no usable one.
-_Track = tuple[list[float], list[T | None]]
+type _Track[T] = tuple[list[float], list[T | None]]
 
 
 class RecordedMarket:
@@ -41,7 +40,7 @@ class RecordedMarket:
     @classmethod
     def load(
         cls, paths: Paths, *, hints: Hints | None = None, bars: Paths = (), headlines: Paths = ()
-    ) -> "RecordedMarket":
+    ) -> RecordedMarket:
         hints = hints or Hints()
         tape = read_tape(paths, hints)
         summary = summarise(tape)
@@ -167,7 +166,7 @@ class RecordedMarket:
         times, prices = (
             column.tolist() for column in self._tape.spots.get((underlying, day), np.empty((2, 0)))
         )
-        return times, [None, *map(Spot, prices, times)]
+        return times, [None, *map(Spot, prices, times, strict=True)]
 
     def _ticks_on(self, day: date) -> list[float]:
         if self.daily:
@@ -187,7 +186,7 @@ class RecordedMarket:
         )
         times = tape.at[rows].tolist()
         bids, asks = tape.bid[rows], tape.ask[rows]
-        quotes: list[Quote | None] = [None, *map(Quote, bids.tolist(), asks.tolist(), times)]
+        quotes: list[Quote | None] = [None, *map(Quote, bids.tolist(), asks.tolist(), times, strict=True)]
         for row in np.flatnonzero(~usable(bids, asks)):
             quotes[row + 1] = None
         return times, quotes

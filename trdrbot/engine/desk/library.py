@@ -6,7 +6,6 @@ from contextlib import suppress
 from datetime import date, timedelta
 from functools import lru_cache
 from itertools import pairwise
-from typing import TypeVar
 
 from msgspec import structs
 
@@ -27,8 +26,6 @@ from trdrbot.engine.terms.refusal import Refusal
 from trdrbot.engine.terms.sessions import day_of, next_session, open_session, session_before, sessions_between
 from trdrbot.engine.terms.text import one_line
 from trdrbot.engine.terms.thesis import MIN_SESSIONS, Claim
-
-T = TypeVar("T")
 
 A_WEEK = 5
 LOOKBACK = 20
@@ -68,7 +65,7 @@ class Library:
             self._day, self._bars, self._expiries, self._actions = day, {}, {}, {}
         return day
 
-    async def feed(self, name: str, reading: Awaitable[T], *, expected: bool = True) -> T | None:
+    async def feed[T](self, name: str, reading: Awaitable[T], *, expected: bool = True) -> T | None:
         """A feed that fails shows in health and reads as unknown. Coming back empty counts if `expected`."""
         try:
             found = await reading

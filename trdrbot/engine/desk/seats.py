@@ -7,7 +7,6 @@ from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from random import Random
-from typing import Generic, TypeVar
 
 from msgspec import json
 from pydantic import SecretStr
@@ -25,16 +24,13 @@ from trdrbot.engine.terms.calls import Call
 from trdrbot.engine.terms.sessions import HOUR_S, day_of
 from trdrbot.engine.terms.text import one_line
 
-B = TypeVar("B", bound=Brief)
-R = TypeVar("R", bound=Said)
-
 RULES = "rules"
 # A shorter prompt may be under a model's minimum for caching, so a miss on it is no fault.
 CACHEABLE_TOKENS = 2048
 
 
 @dataclass(frozen=True)
-class Job(Generic[B, R]):
+class Job[B: Brief, R: Said]:
     """`prompts` are the files that make up its instructions. `check` names anything that a reply invented."""
 
     prompts: tuple[str, ...]
@@ -54,7 +50,7 @@ class Job(Generic[B, R]):
 
 
 @dataclass(frozen=True)
-class Heard(Generic[R]):
+class Heard[R: Said]:
     """Without a `reply`, `error` names the failure."""
 
     reply: R | None
@@ -76,7 +72,7 @@ class Seats:
         """The same at the same moment, so that a resumed run repeats."""
         return Random(f"{self._seed} {purpose} {self._ledger.now()}")
 
-    async def ask(self, seat: str, job: Job[B, R], brief: B) -> Heard[R]:
+    async def ask[B: Brief, R: Said](self, seat: str, job: Job[B, R], brief: B) -> Heard[R]:
         ledger, text = self._ledger, render(brief)
         reply: R | None
         calls: tuple[Call, ...] = ()

@@ -30,7 +30,7 @@ def _invented(brief: TraderBrief, said: Answers) -> str | None:
     if fault := unanswered("thesis", list(shown), [each.thesis for each in said.answers]):
         return fault
     for take in said.answers:
-        for leg in (leg for legs in take.structures for leg in legs) if isinstance(take, Take) else ():
+        for leg in (*legs for legs in take.structures) if isinstance(take, Take) else ():
             if leg.strike not in shown[take.thesis]:
                 return f"the strike {leg.strike:.10g} is not in the brief for thesis {take.thesis}"
     return None

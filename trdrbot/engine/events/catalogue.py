@@ -16,5 +16,5 @@ KINDS: dict[str, type[Event]] = {
 
 
 @cache
-def decoder(kind: str) -> "json.Decoder[Event]":
+def decoder(kind: str) -> json.Decoder[Event]:
     return json.Decoder(KINDS[kind])

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from trdrbot.engine.feeds.fundamentals import CompanyFacts, Fundamentals, summarise
 from trdrbot.engine.feeds.settings import FeedSettings
-from trdrbot.engine.feeds.web import Missing, Pace, S, Service
+from trdrbot.engine.feeds.web import Missing, Pace, Service
 from trdrbot.engine.terms.sessions import DAY_S
 
 QUARTER = timedelta(days=91)
@@ -81,7 +81,7 @@ class Edgar:
             return None
         return EarningsEstimate(symbol, max(last + QUARTER, today), last)
 
-    async def _about(self, symbol: str, folder: str, shape: type[S]) -> S | None:
+    async def _about[S](self, symbol: str, folder: str, shape: type[S]) -> S | None:
         listings = await self._service.get(
             self._settings.edgar_tickers_url, "/files/company_tickers.json", dict[str, _Listing], keep_s=DAY_S
         )

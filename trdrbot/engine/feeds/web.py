@@ -3,14 +3,15 @@
 import asyncio
 import time
 from collections import deque
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, cast
 
 import msgspec
+lazy import httpx2
 
 from trdrbot.engine.terms.sessions import DAY_S
 from trdrbot.engine.terms.text import one_line
+lazy from trdrbot.engine.feeds.bounded import BoundedClient, TooLarge
 
-S = TypeVar("S")
 Trouble = Literal["down", "rate_limited", "changed"]
 
 MAX_PAGES = 5
@@ -69,7 +70,7 @@ class Service:
         self._max_bytes = max_bytes
         self._kept: dict[tuple[str, str], tuple[float, Any]] = {}
 
-    async def get(
+    async def get[S](
         self, base: str, path: str, shape: type[S], query: dict[str, str] | None = None, keep_s: float = 0.0
     ) -> S:
         url = base.rstrip("/") + path
@@ -92,11 +93,6 @@ class Service:
         return FeedError(self.name, "changed", cause)
 
     async def _fetch(self, url: str, query: dict[str, str] | None) -> bytes:
-        # Imported here so that a desk with its feeds off never pays for it.
-        import httpx2
-
-        from trdrbot.engine.feeds.bounded import BoundedClient, TooLarge
-
         await asyncio.sleep(self._pace.book(time.monotonic()))
         headers = {b"User-Agent": self._agent, b"Accept": b"application/json"}
         try:

@@ -64,7 +64,7 @@ def greeks(
     stock, root_years = spot * carry, np.sqrt(years)
     width = vol * root_years
     d1 = np.log(stock / cash) / width + width / 2
-    bell = stock * np.exp(-0.5 * d1 * d1) / ROOT_2PI
+    bell = np.asarray(stock * np.exp(-0.5 * d1 * d1) / ROOT_2PI)
     delta = side * carry * ndtr(side * d1)
     borrowed = side * cash * ndtr(side * (d1 - width))
     theta = dividend_yield * spot * delta - rate * borrowed - bell * vol / (2 * root_years)

@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
     loss: float
     chances: Floats
 
-    def mixed(self, other: "Outcome", share: float) -> "Outcome":
+    def mixed(self, other: Outcome, share: float) -> Outcome:
         rest = 1 - share
         return Outcome(
             share * self.p_profit + rest * other.p_profit,

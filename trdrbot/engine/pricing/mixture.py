@@ -87,7 +87,7 @@ class Distribution:
         puts = strikes * share[:-1] - moment[:-1]
         return np.asarray(np.maximum(puts + is_call * (moment[-1] - strikes), 0.0))
 
-    def moved(self, drift: float | None, vol: float | None) -> "Distribution":
+    def moved(self, drift: float | None, vol: float | None) -> Distribution:
         """The same shape, skew included, stretched to `vol` and with its mean moved by `drift`."""
         stretch = 1.0 if vol is None else vol / self.implied_vol
         widths = self.widths * stretch
@@ -99,7 +99,7 @@ class Distribution:
             self, forward=forward, implied_vol=self.implied_vol * stretch, means=means, widths=widths
         )
 
-    def reweighted(self, claim: Claim, probability: float) -> "Distribution":
+    def reweighted(self, claim: Claim, probability: float) -> Distribution:
         """The mixture scaled inside and outside the claim, so that the claim has this probability."""
         before = replace(self, tilt=None).probability(claim)
         tilts = np.where(held_regions(claim), probability / before, (1 - probability) / (1 - before))

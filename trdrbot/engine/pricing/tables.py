@@ -44,7 +44,7 @@ class Tail:
         values = self.depth + self.share * grid
         return np.asarray(np.interp(prices, grid, self.step * (2 * values.cumsum() - values)))
 
-    def mixed(self, other: "Tail", share: float) -> "Tail":
+    def mixed(self, other: Tail, share: float) -> Tail:
         return Tail(
             self.start,
             self.step,
@@ -57,7 +57,7 @@ class Table(NamedTuple):
     lower: Tail
     upper: Tail
 
-    def mixed(self, other: "Table", share: float) -> "Table":
+    def mixed(self, other: Table, share: float) -> Table:
         """`share` of this distribution and the rest of the other."""
         return Table(self.lower.mixed(other.lower, share), self.upper.mixed(other.upper, share))
 

@@ -76,9 +76,13 @@ def skill_of(rows: Sequence[Scored]) -> Skill:
     if not rows:
         return Skill()
     p, q, held, weeks = _columns(rows)
-    ours, markets, ones = (p - held) ** 2, (q - held) ** 2, np.ones_like(p)
+    ours, markets = (p - held) ** 2, (q - held) ** 2
     slot = np.minimum((p * BINS).astype(int), BINS - 1)
-    calibration = Calibration(*(np.bincount(slot, weights, BINS).tolist() for weights in (ones, p, held)))
+    calibration = Calibration(
+        count=np.bincount(slot, minlength=BINS).tolist(),
+        stated=np.bincount(slot, p, BINS).tolist(),
+        held=np.bincount(slot[held > 0], minlength=BINS).tolist(),
+    )
     base = float(held.mean())
     resolution = sum(n * (hits / n - base) ** 2 for n, _, hits in calibration.filled()) / len(rows)
     reliability, uncertainty = calibration.reliability or 0.0, base * (1 - base)

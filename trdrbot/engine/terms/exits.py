@@ -46,7 +46,7 @@ class ExitRules(Struct, frozen=True, omit_defaults=True):
             if value is not None
         )
 
-    def loosened(self, old: "ExitRules") -> str | None:
+    def loosened(self, old: ExitRules) -> str | None:
         """The first stop that is further away than it was, or gone."""
         for word, tighter in (("below", 1), ("above", -1), ("stop", -1), ("trail", -1), ("dte", 1)):
             was, now = getattr(old, _WORDS[word]), getattr(self, _WORDS[word])

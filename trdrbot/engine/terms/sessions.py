@@ -5,6 +5,7 @@ from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from msgspec import Struct
+lazy import holidays  # 50 ms that commands which only read a journal need not pay
 
 NEW_YORK = ZoneInfo("America/New_York")
 MINUTE_S = 60
@@ -39,8 +40,6 @@ def _day_of_hour(hour: int) -> date:
 
 @lru_cache(maxsize=128)
 def _closures(year: int) -> tuple[frozenset[date], frozenset[date]]:
-    import holidays  # 50 ms that commands which only read a journal need not pay
-
     closed, half = (
         frozenset(holidays.financial_holidays("XNYS", years=year, categories=(kind,)))
         for kind in ("public", "half_day")

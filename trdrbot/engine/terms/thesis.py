@@ -44,7 +44,7 @@ class Claim(Struct, frozen=True, omit_defaults=True):
             return (close > self.level) == (self.kind == "above")
         return (self.level <= close <= self.upper) == (self.kind == "between")
 
-    def opposite(self) -> "Claim":
+    def opposite(self) -> Claim:
         return Claim(_OPPOSITE[self.kind], self.level, self.upper)
 
     def __str__(self) -> str:

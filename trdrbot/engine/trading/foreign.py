@@ -72,7 +72,7 @@ async def adopt(ledger: Ledger, data: MarketData, name: str) -> int:
     legs = tuple(OrderLeg(symbol, quantity // lots) for symbol, quantity in held.items())
     structure = structure_of(legs)
     quotes = [quoted[symbol] for symbol in held if symbol in quoted and usable(quoted[symbol], now)]
-    ours = {symbol for position in book.positions.values() for symbol in position.holdings}
+    ours = {*position.holdings for position in book.positions.values()}
     if (
         len(legs) > MAX_LEGS
         or len({leg.expiry for leg in structure}) > 1

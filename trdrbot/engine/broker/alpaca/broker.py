@@ -5,7 +5,6 @@ import contextlib
 from collections.abc import AsyncIterator, Awaitable, Collection
 from datetime import date
 from pathlib import Path
-from typing import TypeVar
 
 from msgspec.structs import replace
 from pydantic import SecretStr
@@ -29,8 +28,6 @@ from trdrbot.engine.terms.market import Feed
 from trdrbot.engine.terms.orders import Activity, BrokerOrder, OrderRequest, Survey
 from trdrbot.engine.terms.text import one_line
 
-T = TypeVar("T")
-
 MAX_REPLACEMENTS = 10
 
 
@@ -44,7 +41,7 @@ class AlpacaBroker(AlpacaData):
     async def survey(self, symbols: Collection[str], underlyings: Collection[str]) -> Survey:
         failures: list[str] = []
 
-        async def attempt(name: str, read: Awaitable[T]) -> T | None:
+        async def attempt[T](name: str, read: Awaitable[T]) -> T | None:
             try:
                 return await read
             except BrokerError as error:

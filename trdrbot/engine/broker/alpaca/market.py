@@ -117,7 +117,7 @@ class AlpacaData:
             )
             for batch in _batches(_stocks_among(underlyings))
         )
-        found = [action for pages in replies for page in pages for action in readings.corporate_actions(page)]
+        found = [*readings.corporate_actions(page) for pages in replies for page in pages]
         wanted = [a for a in found if a.underlying in underlyings and -10 <= (a.ex_date - today).days <= 60]
         return sorted(wanted, key=lambda action: action.ex_date)
 
@@ -155,7 +155,7 @@ class AlpacaData:
                 limit=PAGE,
                 **filters,
             )
-            listed = self._listings[key] = [contract for page in pages for contract in page.option_contracts]
+            listed = self._listings[key] = [*page.option_contracts for page in pages]
         return listed
 
     async def _bars(

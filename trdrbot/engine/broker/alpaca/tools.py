@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import re
 from collections.abc import Awaitable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from mcp.types import CallToolResult, TextContent
@@ -20,8 +20,6 @@ MAX_PAGES = 100
 # The server is one thread, so a flood of research would queue ahead of the tick's reads.
 RESEARCH_AT_ONCE = 4
 
-T = TypeVar("T")
-P = TypeVar("P", bound=wire.Page)
 
 _STATUS = re.compile(r"HTTP error ([0-9]{3}): ")
 
@@ -38,7 +36,7 @@ class Tools:
         self._budgets = {api: Budget(api, clock) for api in ("trading", "data")}
         self._research = asyncio.Semaphore(RESEARCH_AT_ONCE)
 
-    async def call(self, tool: str, shape: type[T], priority: Priority, /, **given: Any) -> T:
+    async def call[T](self, tool: str, shape: type[T], priority: Priority, /, **given: Any) -> T:
         arguments = {name: value for name, value in given.items() if value is not None}
         allowed.check(tool, arguments)
         budget = self._budgets[allowed.TOOLS[tool].api]
@@ -57,13 +55,15 @@ class Tools:
             message = self.connection.log.redact(f"{tool}: unreadable reply: {error}")
             raise BrokerError(one_line(message)) from None
 
-    async def pages(self, tool: str, shape: type[P], priority: Priority, /, **given: Any) -> list[P]:
+    async def pages[P: wire.Page](
+        self, tool: str, shape: type[P], priority: Priority, /, **given: Any
+    ) -> list[P]:
         pages = await self.first_pages(MAX_PAGES, tool, shape, priority, **given)
         if pages[-1].next_page_token:
             raise endless(tool)
         return pages
 
-    async def first_pages(
+    async def first_pages[P: wire.Page](
         self, most: int, tool: str, shape: type[P], priority: Priority, /, **given: Any
     ) -> list[P]:
         pages = [await self.call(tool, shape, priority, **given)]
@@ -76,7 +76,7 @@ def endless(tool: str) -> BrokerError:
     return BrokerError(f"{tool}: the list had not ended after {MAX_PAGES} pages")
 
 
-async def together(reads: Iterable[Awaitable[T]]) -> list[T]:
+async def together[T](reads: Iterable[Awaitable[T]]) -> list[T]:
     """Like `gather`, but one failure stops the rest from spending the budget."""
     tasks = [asyncio.ensure_future(read) for read in reads]
     try:

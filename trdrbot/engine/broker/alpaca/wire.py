@@ -1,19 +1,17 @@
 """Alpaca's replies, holding only the fields that are used, so that it may add or drop any other."""
 
 from datetime import UTC, date, datetime
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
-
-T = TypeVar("T")
 
 # The bounds refuse NaN and infinity. Whether a finite figure is plausible is the engine's question.
 Number = Annotated[float, Meta(gt=-1e15, lt=1e15)]
 Time = Annotated[datetime, Meta(tz=True)]
 
 
-def parse(envelope: dict[str, Any] | None, shape: type[T]) -> T:
+def parse[T](envelope: dict[str, Any] | None, shape: type[T]) -> T:
     """Not strict, because the trading API writes its numbers as strings."""
     return msgspec.convert((envelope or {}).get("data"), shape, strict=False)
 
@@ -22,7 +20,7 @@ def stamp(at: float) -> str:
     return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
-class Rows(Struct, Generic[T]):
+class Rows[T](Struct):
     result: list[T]
 
 
@@ -67,7 +65,7 @@ class Order(Struct):
     side: Literal["buy", "sell", ""] | None = None
     ratio_qty: int | None = None
     replaced_by: str | None = None
-    legs: "list[Order] | None" = None
+    legs: list[Order] | None = None
 
 
 class Listed(Struct):

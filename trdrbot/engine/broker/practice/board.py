@@ -70,7 +70,9 @@ class Board:
 
     def spot_tape(self, ticker: str) -> list[Spot] | None:
         if ticker in ROW and ticker not in self.spot_tapes:
-            self.spot_tapes[ticker] = list(map(Spot, self._prices[:, ROW[ticker]].tolist(), self._times))
+            self.spot_tapes[ticker] = list(
+                map(Spot, self._prices[:, ROW[ticker]].tolist(), self._times, strict=True)
+            )
         return self.spot_tapes.get(ticker)
 
     def quote_tape(self, symbol: str) -> list[Quote] | None:
@@ -83,7 +85,9 @@ class Board:
         bid, ask = series.quote(
             contract.strike, contract.right == "C", self._prices[:, series.row], self._left
         )
-        tape = self.quote_tapes[symbol] = list(map(Quote, bid.tolist(), ask.tolist(), self._times))
+        tape = self.quote_tapes[symbol] = list(
+            map(Quote, bid.tolist(), ask.tolist(), self._times, strict=True)
+        )
         return tape
 
     def chain(self, ticker: str, expiry: date, minute: int) -> Chain | None:

@@ -80,7 +80,7 @@ class GeneratedMarket:
         if underlying not in ROW or first > last:
             return []
         quarters = range(first // QUARTER, last // QUARTER + 1)
-        bars = [bar for quarter in quarters for bar in self._paths.bars(quarter)[ROW[underlying]]]
+        bars = [*self._paths.bars(quarter)[ROW[underlying]] for quarter in quarters]
         return [bar for bar in bars[first % QUARTER :][: last - first + 1] if bar.day >= start]
 
     def official_close(self, underlying: str, day: date, at: float) -> float | None:

@@ -2,16 +2,13 @@
 
 from collections.abc import Collection
 from datetime import date, timedelta
-from typing import TYPE_CHECKING
 
 from trdrbot.engine.broker.market import Market
 from trdrbot.engine.broker.port import BrokerError
 from trdrbot.engine.clock import Clock
 from trdrbot.engine.terms.market import Bar, CorporateAction, Feed, Headline, Mover, Quote, Spot
 from trdrbot.engine.terms.sessions import day_of, session_before
-
-if TYPE_CHECKING:
-    from trdrbot.engine.terms.chain import Chain
+lazy from trdrbot.engine.terms.chain import Chain
 
 ACTIONS_BACK = timedelta(days=10)
 ACTIONS_AHEAD = timedelta(days=60)
@@ -42,7 +39,7 @@ class MarketReads:
     async def expiries(self, underlying: str, until: date) -> list[date]:
         return [expiry for expiry in self.market.expiries(underlying, self.clock.now()) if expiry <= until]
 
-    async def chain(self, underlying: str, expiry: date) -> "Chain":
+    async def chain(self, underlying: str, expiry: date) -> Chain:
         if chain := self.market.chain(underlying, expiry, self.clock.now()):
             return chain
         raise BrokerError(f"no {underlying} options are quoted for {expiry}")

@@ -22,7 +22,7 @@ def entry(folder: Path, endpoint: Endpoint, system: str, brief: str, schema: typ
 def recall(path: Path) -> Reply | None:
     try:
         return msgspec.json.decode(path.read_bytes(), type=Reply)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 

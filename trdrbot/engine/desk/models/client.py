@@ -5,19 +5,17 @@ import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic
 
 from pydantic import BaseModel
 
 from trdrbot.engine.desk.models.cache import entry, keep, recall
 from trdrbot.engine.desk.models.endpoint import Endpoint
-from trdrbot.engine.desk.models.reply import Fault, Reply, T, judge
+from trdrbot.engine.desk.models.reply import Fault, Reply, judge
 from trdrbot.engine.terms.calls import Call, Failure
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.terms.text import plain
-
-if TYPE_CHECKING:
-    from trdrbot.engine.desk.models.prices import Charge
+lazy from trdrbot.engine.desk.models import prices, wire
+lazy from trdrbot.engine.desk.models.prices import Charge
 
 RETRY_PAUSE_S = 1.0
 # Asked to wait any longer, go down the chain instead.
@@ -35,7 +33,7 @@ class Tab:
     estimates_usd: dict[str, float] = field(default_factory=dict)
     recalled_usd: float = 0.0
 
-    def add(self, model: str, charge: "Charge", *, recalled: bool = False) -> float | None:
+    def add(self, model: str, charge: Charge, *, recalled: bool = False) -> float | None:
         """Returns what the call cost now, or None if that is unknown."""
         self.total_usd += charge.usd
         if recalled:
@@ -49,7 +47,7 @@ class Tab:
 
 
 @dataclass(frozen=True)
-class Answer(Generic[T]):
+class Answer[T: BaseModel]:
     """Either `value` or `failure` is set. Text inside `value` is as the model wrote it, not yet cleaned."""
 
     value: T | None
@@ -65,7 +63,7 @@ class _Ready(BaseModel):
 
 
 @dataclass
-class _Question(Generic[T]):
+class _Question[T: BaseModel]:
     system: str
     brief: str
     schema: type[T]
@@ -105,8 +103,6 @@ class _Question(Generic[T]):
         # Importing these would stall the loop that also runs the exits.
         for module in ("prices", "wire"):
             await asyncio.to_thread(importlib.import_module, f"{__package__}.{module}")
-        from trdrbot.engine.desk.models import prices, wire
-
         model, prompt = endpoint.model, f"{self.system}{brief}{self.schema.model_json_schema()}"
         worst = await asyncio.to_thread(prices.worst_case, endpoint, prompt)
         at_stake_usd = worst.usd + self.tab.total_usd if worst.usd else 0.0
@@ -151,7 +147,7 @@ class ModelClient:
         self.endpoints = tuple(endpoints)
         self._cache = cache
 
-    async def ask(
+    async def ask[T: BaseModel](
         self,
         system: str,
         brief: str,

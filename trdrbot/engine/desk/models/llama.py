@@ -89,7 +89,7 @@ class LlamaClient(BoundedClient):
             return response
         try:
             completion = msgspec.json.decode(response.content, type=_Completion)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise httpx2.DecodingError("the reply is not a llama.cpp chat completion") from None
         return httpx2.Response(200, json=_as_message(completion), request=request)
 

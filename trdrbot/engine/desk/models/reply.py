@@ -1,15 +1,12 @@
 """Judging what a model said. A reply is accepted whole or not at all."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import msgspec
 from pydantic import BaseModel, ValidationError
 
 from trdrbot.engine.terms.calls import Failure
 from trdrbot.engine.terms.text import one_line
-
-T = TypeVar("T", bound=BaseModel)
 
 MAX_REPLY_CHARS = 64_000
 MAX_NESTING = 16
@@ -34,7 +31,7 @@ class Reply(msgspec.Struct, frozen=True):
     output_tokens: int
 
 
-def judge(reply: Reply, schema: type[T], check: Callable[[T], str | None] | None) -> T:
+def judge[T: BaseModel](reply: Reply, schema: type[T], check: Callable[[T], str | None] | None) -> T:
     if reply.stop_reason in ("max_tokens", "model_context_window_exceeded"):
         raise Fault("truncated", f"the reply was cut off after {reply.output_tokens:,} tokens")
     if reply.stop_reason == "refusal":
@@ -69,7 +66,7 @@ def _require_shallow_json(text: str) -> None:
         raise too_deep from None
     for _ in range(MAX_NESTING):
         nests = (item.values() if isinstance(item, dict) else item for item in level if _nests(item))
-        level = [inner for nest in nests for inner in nest]
+        level = [*nest for nest in nests]
     if any(map(_nests, level)):
         raise too_deep
 

@@ -60,7 +60,7 @@ async def send(endpoint: Endpoint, system: str, brief: str, schema: type[BaseMod
         )
     try:
         message = msgspec.json.decode(response.http_response.content, type=_Message)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise Fault("unavailable", f"{endpoint.address} did not send a message: check the url") from None
     text = "".join(block.text for block in message.content if block.type == "text")
     return Reply(

@@ -58,7 +58,7 @@ async def run(office: Office) -> Yield:
 async def _nominate(office: Office, news: list[Headline]) -> dict[str, str]:
     """Who nominated each name. Fresh news nominates a name again; a list does so once a day."""
     library, funnel = office.library, office.ledger.book.desk.funnel
-    mentions = Counter(name for each in reversed(news) for name in each.symbols)
+    mentions = Counter(*each.symbols for each in reversed(news))
     nominees = {name: "news" for name, _ in mentions.most_common(MOST_FROM_NEWS)}
     today = funnel.screened if funnel and funnel.day == day_of(office.ledger.now()) else []
     seen = {each.underlying for each in today}
