@@ -140,6 +140,17 @@ async def test_an_order_replaced_by_the_operator_is_followed(broker, face, excha
     }
 
 
+async def test_after_a_restart_a_successors_fills_are_still_ours(broker, face, exchange):
+    asked = request(exchange, put_spread(exchange), short_by=0.3)
+    ours = await broker.submit(asked)
+    exchange.cancel_now(ours.id)
+    exchange.trade_by_hand(asked.legs, 2)
+    face.fail("orders", lambda newest_first: [newest_first[0] | {"replaces": ours.id}, *newest_first[1:]])
+    restarted = AlpacaBroker(broker.tools, exchange.clock, "indicative", live=False)
+    fills = await restarted.activities(day_of(exchange.clock.now()))
+    assert [fill.client_id for fill in fills] == [asked.client_id] * 2
+
+
 @pytest.mark.parametrize("single", [False, True], ids=["spread", "one leg sold"])
 async def test_a_successor_brings_its_own_limit_price_and_size(broker, face, exchange, single):
     legs = put_spread(exchange)[: 1 if single else 2]

@@ -18,7 +18,7 @@ from trdrbot.engine.broker.alpaca.market import AlpacaData
 from trdrbot.engine.broker.alpaca.orders import broker_order, order_call, succeeded
 from trdrbot.engine.broker.alpaca.probe import Check, probe
 from trdrbot.engine.broker.alpaca.server import server_command
-from trdrbot.engine.broker.alpaca.statement import Statement
+from trdrbot.engine.broker.alpaca.statement import MAX_REPLACEMENTS, Statement
 from trdrbot.engine.broker.alpaca.tools import HttpError, Tools
 from trdrbot.engine.broker.port import BrokerError, OrderRejected
 from trdrbot.engine.clock import Clock
@@ -27,8 +27,6 @@ from trdrbot.engine.terms.increments import ALWAYS_PENNY
 from trdrbot.engine.terms.market import Feed
 from trdrbot.engine.terms.orders import Activity, BrokerOrder, OrderRequest, Survey
 from trdrbot.engine.terms.text import one_line
-
-MAX_REPLACEMENTS = 10
 
 
 class AlpacaBroker(AlpacaData):

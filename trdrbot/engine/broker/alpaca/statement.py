@@ -14,6 +14,7 @@ from trdrbot.engine.terms.text import one_line
 
 PAGE = 100
 REMEMBERED_ORDERS = 10_000
+MAX_REPLACEMENTS = 10
 # A day order sent before a long weekend waits this long to fill.
 ORDER_LIFE_S = 5 * DAY_S
 
@@ -89,13 +90,22 @@ class Statement:
             )
             for order in reply.result:
                 if names := wanted.intersection(part.id for part in (order, *(order.legs or ()))):
-                    client_id = self._client_ids.get(order.id) or one_line(order.client_order_id)
+                    client_id = self._client_ids.get(order.id) or await self._first_client_id(order)
                     found = dict.fromkeys(names, client_id) | found
                     self.remember(order, client_id)
             if len(reply.result) < PAGE or reply.result[-1].created_at.timestamp() < earliest:
                 return found
             before = reply.result[-1].id
         raise endless("get_orders")
+
+    async def _first_client_id(self, order: wire.Listed) -> str:
+        """A replacement has a client id of Alpaca's making, but its fills were booked as the first order's."""
+        for _ in range(MAX_REPLACEMENTS):
+            if order.replaces:
+                order = await self._tools.call(
+                    "get_order_by_id", wire.Listed, "urgent", order_id=order.replaces, nested=True
+                )
+        return one_line(order.client_order_id)
 
 
 def activity(row: wire.Activity, client_ids: Mapping[str, str]) -> Activity:

@@ -74,6 +74,7 @@ class Listed(Struct):
     id: str
     client_order_id: str
     created_at: Time
+    replaces: str | None = None
     legs: list[Identity] | None = None
 
 
