@@ -3,9 +3,9 @@
 import pytest
 from msgspec.structs import replace
 
-from tests.trading.market import option
+from tests.trading.market import EXPIRY, option
 from tests.trading.stage import C100, C105, CALL_CREDIT, P95, P100
-from trdrbot.engine.commands import Close, Halt
+from trdrbot.engine.commands import Close, Flatten, Halt
 from trdrbot.engine.events.positions import PositionClosed
 from trdrbot.engine.terms.orders import OrderRequest
 
@@ -96,3 +96,32 @@ async def test_a_call_that_the_operators_shares_cover_keeps_no_long_of_ours(stag
     # The practice exchange takes no shares as cover, so the sale is only asked for.
     assert (stage.closes[0].legs[0].symbol, stage.closes[0].quantity) == (C105, 5)
     assert "cover/1" not in stage.book.alerts
+
+
+async def test_shares_that_cover_some_of_the_operators_calls_free_as_many_longs(stage):
+    await stage.open(CALL_CREDIT)
+    stage.by_hand({"XYZ": 1}, 300)
+    stage.by_hand({C100: 1, option("C", 102): -1}, 5)
+    await stage.ticks(6)
+    assert stage.closes[0].quantity == 3 and "2 " + C105 in stage.book.alerts["cover/1"].text
+
+
+async def test_a_kept_long_outlasts_a_flatten_and_the_expiry_sweep(stage):
+    position = await stage.open()
+    stage.by_hand({P100: 1, option("P", 98): -1}, 5)
+    await stage.ticks(3)
+    await stage.obey(Flatten())
+    await stage.skip_to(EXPIRY, 15)
+    await stage.ticks(3)
+    assert position.holdings == {P95: 5} and not stage.closes and "cover/1" in stage.book.alerts
+
+
+@pytest.mark.parametrize("ours_first", [0, 2], ids=["cut down", "the remainder, without the earlier fills"])
+async def test_no_entry_order_follows_one_that_was_replaced(stage, ours_first):
+    await working_entry(stage)
+    if ours_first:
+        stage.fill(ours_first)
+    replace_order(stage, 3, -1.00)
+    stage.exchange.force_fill("successor", 3)
+    await stage.ticks(4)
+    assert len(stage.sent) == 1 and stage.book.holdings == stage.held

@@ -164,3 +164,27 @@ async def test_two_closes_by_hand_are_both_booked_when_the_holdings_trail_the_se
     await stage.ticks(8)
     (closed,) = await stage.events(PositionClosed)
     assert closed.pnl_usd == pytest.approx(-position.entry * 500 - 600 - 300 - 0.5)
+
+
+async def test_an_assignment_that_may_be_the_operators_shares_is_not_left_unsaid(stage):
+    await stage.open()
+    report_late(stage, paper=True)
+    stage.by_hand({option("C", 110, expiry=session_after(AFTER_EXPIRY).day): 1}, 1)
+    await stage.ticks(3)
+    stage.clock.at, stage.market.spots["XYZ"] = moment(EXPIRY, 15, 59), 100.2
+    stage.exchange.assign(P100, 3)
+    await stage.skip_to(AFTER_EXPIRY, 10)
+    await stage.ticks(6)
+    assert stage.book.foreign["XYZ"] == 300 and not stage.closes
+    assert "+300 XYZ shares" in stage.book.alerts["vanished"].text
+
+
+async def test_a_short_swapped_for_shares_by_hand_is_no_assignment_while_its_row_trails(stage):
+    await stage.open()
+    stage.line.distort("activities", lambda rows: [row for row in rows if row.symbol == "XYZ"])
+    stage.by_hand({"XYZ": 1}, 500)
+    stage.by_hand({P100: 1}, 5)
+    await stage.ticks(3)
+    stage.line.mend()
+    await stage.ticks(6)
+    assert stage.held == stage.book.foreign == {"XYZ": 500}

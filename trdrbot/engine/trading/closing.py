@@ -39,8 +39,7 @@ def _covering(position: Position, foreign: dict[str, int]) -> dict[str, int]:
         if (contract := contract_of(symbol)) and contract.root in roots:
             short_calls -= min(quantity, 0) if contract.right == "C" else 0
             needed[contract.right] -= quantity if contract.expiry == position.expiry else 0
-    if foreign.get(position.underlying, 0) >= short_calls * MULTIPLIER:
-        needed["C"] = 0
+    needed["C"] = min(needed["C"], short_calls - foreign.get(position.underlying, 0) // MULTIPLIER)
     kept = {}
     for symbol, held in position.holdings.items():
         if (contract := contract_of(symbol)) and (quantity := min(held, needed[contract.right])) > 0:

@@ -140,19 +140,28 @@ class Departures:
     async def _infer(self, name: str, positions: list[Position], busy: list[Missing], overdue: bool) -> None:
         """The surest first: what the official close decides, and then what the shares left over show."""
         lapsed = await self._settle_expired(positions)
-        self._taken_up_together(name, self._missing_unexpired(positions), busy, overdue)
-        for position, contract, change in self._missing_unexpired(positions):
-            if self._unexplained_shares(name) / _shares(contract, change) >= 1:
-                self._settle(position, contract, change, delivers=True)
-        for position, contract, change in lapsed:
-            # Its holder may exercise all the same, as happens when the close is near the strike.
-            stray = 0 if busy or self._operator_dealt_in(name) else self._unexplained_shares(name)
-            if (assigned := min(change, stray // _shares(contract, 1))) > 0:
-                self._settle(position, contract, assigned, delivers=True)
-            if rest := change - max(assigned, 0):
-                self._settle(position, contract, rest, delivers=False)
+        # Beside the operator's trades, a delivery looks like a lagging read or a close by hand not yet listed.
+        if overdue or not self._operator_dealt_in(name):
+            self._taken_up_together(name, self._missing_unexpired(positions), busy, overdue)
+            for position, contract, change in self._missing_unexpired(positions):
+                if self._unexplained_shares(name) / _shares(contract, change) >= 1:
+                    self._settle(position, contract, change, delivers=True)
+        for each in lapsed:
+            self._settle_lapsed(*each, stray=0 if busy else self._unexplained_shares(name))
         if overdue:
             self._cancelled_out(name, self._missing_unexpired(positions))
+
+    def _settle_lapsed(self, position: Position, contract: Contract, change: int, stray: int) -> None:
+        """Its holder may exercise all the same, as happens when the close is near the strike."""
+        name, assigned = position.underlying, max(0, min(change, stray // _shares(contract, 1)))
+        if assigned and self._operator_dealt_in(name):
+            text = f"{stray:+d} {name} shares are left as yours, but #{position.id} may have been assigned"
+            self._ledger.alert("vanished", f"{text}: check the account, then resume")
+            assigned = 0
+        if assigned:
+            self._settle(position, contract, assigned, delivers=True)
+        if rest := change - assigned:
+            self._settle(position, contract, rest, delivers=False)
 
     def _has_expired(self, contract: Contract) -> bool:
         return self._ledger.now() >= last_session_by(contract.expiry).closes
@@ -182,8 +191,8 @@ class Departures:
         self, name: str, missing: list[Missing], busy: list[Missing], overdue: bool
     ) -> None:
         """Options that were assigned or exercised together leave only their net shares to go by."""
-        # The wider guesses also fit a lagging read or a close by hand, so they wait as long as a write-off.
-        deliveries = set(self._deliveries(name) if overdue else [self._unexplained_shares(name)]) - {0}
+        deliveries = set(self._deliveries(name)) - {0}
+        # Exercised longs also fit a spread that was closed by hand, so that guess waits as long as a write-off.
         for taken in (_shorts(missing, name), missing if overdue else []):
             # A busy position's shorts were either assigned as well, or bought back by its own order.
             if taken and deliveries & {_net(taken), _net(taken + _shorts(busy, name))}:

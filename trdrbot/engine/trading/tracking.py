@@ -4,7 +4,7 @@ from math import inf
 
 from trdrbot.engine.book.orders import Intent
 from trdrbot.engine.broker.port import Broker, BrokerError, OrderRejected
-from trdrbot.engine.events.orders import OrderFilled, OrderMoved, ResendRefused
+from trdrbot.engine.events.orders import IntentWithdrawn, OrderFilled, OrderMoved, ResendRefused
 from trdrbot.engine.ledger import Ledger
 from trdrbot.engine.terms.orders import NEXT_STATES, BrokerOrder, OrderState
 from trdrbot.engine.terms.prices import MAX_PRICE
@@ -104,6 +104,9 @@ class Tracker:
         if heard.replaced_limit is not None:
             # Lots beyond ours are the operator's, and the reconciler will find them foreign.
             filled, limit = min(filled, ordered), max(limit, heard.replaced_limit)
+            # Walking on would undo a cut in size, or overfill if the successor leaves out the earlier fills.
+            if intent.ticket and not intent.withdrawn:
+                ledger.record(IntentWithdrawn(intent.position, intent.id, "the operator replaced its order"))
         if order.filled < filled <= ordered and heard.price is not None:
             first = intent.position not in ledger.book.positions
             ledger.record(
