@@ -1,7 +1,10 @@
 """Every operator control, from key to command."""
 
+import asyncio
+from concurrent.futures import Future
+
 import pytest
-from textual.events import Paste
+from textual.events import Key, Paste
 
 from tests.console.seat import trouble
 from trdrbot.engine import commands
@@ -97,6 +100,30 @@ async def test_keys_typed_ahead_keep_their_order_in_and_out_of_a_field(console):
         assert seat.engine.sent == [commands.Flatten()]
         await seat.burst("q", *"pppp")
         assert seat.app.return_code == 0 and len(seat.engine.sent) == 1
+
+
+async def test_keys_typed_after_enter_go_where_its_answer_leaves_them(console, monkeypatch):
+    monkeypatch.setattr("trdrbot.screens.dialogs.HOLD_KEYS_S", 60)
+    async with console() as seat:
+        await seat.burst(*"Xflat", "enter", *"ten", "enter", "H")
+        assert seat.engine.sent == [commands.Flatten(), commands.Halt()]
+        await seat.press("r")
+        await seat.burst(*"@#3", "enter", "w")
+        assert "Why #" in seat.text
+
+
+async def test_an_answer_that_is_slow_holds_up_no_key_and_is_asked_for_once(console, monkeypatch):
+    monkeypatch.setattr("trdrbot.screens.dialogs.HOLD_KEYS_S", 0)
+    async with console() as seat:
+        seat.engine.send = lambda command: seat.engine.sent.append(command) or Future()
+        await seat.press(*"Xflatten")
+        for key in ("enter", "enter", "z"):
+            seat.app.post_message(Key(key, None))
+        async with asyncio.timeout(60):
+            while "flattenz" not in seat.words or "takes nothing back" not in seat.words:
+                await seat.pilot.pause(0)
+        await seat.press("escape")
+        assert seat.engine.sent == [commands.Flatten()] and "takes nothing back" not in seat.words
 
 
 async def test_flatten_needs_the_word(console):

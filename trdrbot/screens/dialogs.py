@@ -1,5 +1,6 @@
 """Questions and help, over the screen that raised them."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import ClassVar
 
@@ -17,6 +18,7 @@ from trdrbot.widgets.sheet import Sheet
 from trdrbot.widgets.status import venue_badge
 
 MAX_TYPED = 1000
+HOLD_KEYS_S = 0.5
 
 
 class Field(Input):
@@ -90,6 +92,8 @@ class Confirm(Dialog):
 class Ask(Dialog):
     """`submit` answers with what was wrong, if anything. The dialog then stays open, with the text kept."""
 
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "send", "go ahead", priority=True)]
+
     def __init__(
         self,
         venue: Venue,
@@ -101,22 +105,33 @@ class Ask(Dialog):
         super().__init__(venue, question, details)
         self._submit, self._fault = submit, ""
         self._field, self._foot = Field(text), Words(self._footing)
+        self._awaited: asyncio.Event | None = None
 
     def compose(self) -> ComposeResult:
         yield Vertical(Words(self.asked), self._field, self._foot)
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        if not any(worker.node is self and worker.is_running for worker in self.workers):
-            self.run_worker(self._send(event.value))
+    async def action_send(self) -> None:
+        """The next key waits a moment for the answer, which decides whether it is for this field or a screen."""
+        if self._awaited:
+            return
+        answered = self._awaited = asyncio.Event()
+        self.run_worker(self._send(self._field.value, answered))
+        try:
+            await asyncio.wait_for(answered.wait(), HOLD_KEYS_S)
+        except TimeoutError:
+            self._foot.rewrite()
 
-    async def _send(self, text: str) -> None:
-        self._fault = await self._submit(text)
+    async def _send(self, text: str, answered: asyncio.Event) -> None:
+        self._fault, self._awaited = await self._submit(text), None
+        answered.set()
         if self._fault:
             self._foot.rewrite()
         elif self.is_active:
             self.dismiss(True)
 
     def _footing(self, width: int) -> list[Styled]:
+        if self._awaited:
+            return [line("Waiting for the answer.   ", ("esc", KEY), " closes this, and takes nothing back")]
         return [
             *wrap(self._fault, width, WARN),
             line(("enter", KEY), " go ahead   ", ("esc", KEY), " cancel"),
