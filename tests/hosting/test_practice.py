@@ -3,6 +3,7 @@
 import asyncio
 import json
 import signal
+import sys
 from pathlib import Path
 
 import msgspec
@@ -20,9 +21,11 @@ from trdrbot.engine.events.orders import OrderFilled
 from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.terms.sessions import next_session
 from trdrbot.hosting import pace, standby, steering, turns
+from trdrbot.hosting.headless import run_service
 from trdrbot.hosting.mailbox import Mailbox
+from trdrbot.hosting.setup import Setup
 from trdrbot.hosting.thread import EngineThread
-from trdrbot.settings import Settings
+from trdrbot.settings import Keys, Settings
 from trdrbot.wiring.backtest import backtest
 from trdrbot.wiring.lock import held, locked
 from trdrbot.wiring.plan import Plan, Recipe, usual_path
@@ -91,6 +94,20 @@ def test_a_second_engine_takes_over_and_the_switches_carry(engines):
     second.join()
     assert not held(second.plan.journal)
     assert standby.on_duty(second.plan.journal) is None
+
+
+def test_a_newcomer_loads_its_libraries_before_it_asks_for_the_engine(monkeypatch):
+    monkeypatch.setitem(sys.modules, "trdrbot.engine.broker.alpaca.broker", None)
+    monkeypatch.setattr(turns, "YIELD_S", 0)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    plan, setup = Plan("paper", places.journal_of("paper")), Setup(Settings(), Keys())
+    with locked(plan.journal):
+        engine = EngineThread(plan, setup)
+        engine.start()
+        engine.join()
+        assert "ModuleNotFoundError" in engine.latest.failure
+        with pytest.raises(ModuleNotFoundError):
+            run_service(plan, setup)
 
 
 def test_a_pause_with_no_engine_holds_for_the_next_start(engines):

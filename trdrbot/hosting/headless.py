@@ -13,7 +13,7 @@ from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.engine.terms.sessions import exchange_time
 from trdrbot.engine.terms.text import one_line
 from trdrbot.hosting import standby
-from trdrbot.hosting.thread import EngineThread
+from trdrbot.hosting.thread import EngineThread, load_engine
 from trdrbot.hosting.turns import SERVICE, WANT, take_over, wait_turn
 from trdrbot.wiring.lock import locked
 from trdrbot.wiring.plan import Plan
@@ -50,6 +50,7 @@ def run_service(plan: Plan, setup: Setup) -> None:
     printer = _Printer()
     try:
         with locked(plan.journal, SERVICE), suppress(KeyboardInterrupt):
+            load_engine(plan)
             with take_over(plan.journal):
                 engine = serve(plan, setup, printer.show)
             while engine.ending == "yielded" and not plan.simulated:

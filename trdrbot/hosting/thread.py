@@ -1,9 +1,11 @@
 """The engine on a thread and event loop of its own. A screen that stalls or crashes cannot hold it up."""
 
+import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import nullcontext
+from importlib import import_module
 
 from trdrbot.engine.book.state import Line
 from trdrbot.engine.commands import Command, Reply
@@ -13,7 +15,8 @@ from trdrbot.hosting.link import Ending, Link, Published
 from trdrbot.hosting.turns import take_over
 from trdrbot.wiring.lock import held
 from trdrbot.wiring.plan import Plan
-lazy from trdrbot.hosting.setup import Setup
+lazy from trdrbot.hosting.host import host
+lazy from trdrbot.hosting.setup import Setup, load_setup
 
 ENDINGS: dict[Ending | None, str] = {
     "stopped": "the engine is stopped",
@@ -22,6 +25,13 @@ ENDINGS: dict[Ending | None, str] = {
     "finished": "the recorded data has ended",
     None: "the engine failed",
 }
+
+
+def load_engine(plan: Plan) -> None:
+    """Nothing guards positions between two owners, so the second's imports must not fall in that gap."""
+    import_module("trdrbot.hosting.host")
+    if not plan.simulated:
+        import_module("trdrbot.engine.broker.alpaca.broker")
 
 
 class EngineThread:
@@ -72,13 +82,8 @@ class EngineThread:
 
     def _host(self) -> Ending:
         # All that is slow or can be wrong comes before asking a working engine to hand over.
-        import asyncio
-
-        from trdrbot.hosting.setup import load_setup
-
         setup, journal = self._setup or load_setup(self.plan), self.plan.journal
-        from trdrbot.hosting.host import host
-
+        load_engine(self.plan)
         if self._link.leaving and self.plan.simulated:
             return "left"
         if not self._headless and held(journal):
