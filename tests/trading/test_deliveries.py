@@ -188,3 +188,12 @@ async def test_a_short_swapped_for_shares_by_hand_is_no_assignment_while_its_row
     stage.line.mend()
     await stage.ticks(6)
     assert stage.held == stage.book.foreign == {"XYZ": 500}
+
+
+async def test_an_assignment_that_rests_on_shares_traded_by_hand_is_told_as_a_guess(stage):
+    await stage.open(CALL_CREDIT)
+    stage.by_hand({"XYZ": 1}, 500)
+    await stage.ticks(3)
+    stage.show_holdings({C105: 5, "XYZ": 500})
+    await stage.ticks(8)
+    assert "booked as assigned" in stage.book.alerts["vanished"].text

@@ -70,8 +70,10 @@ class Departures:
 
     def _write_off(self, position: Position, symbol: str, change: int) -> None:
         self._ledger.record(HoldingChanged(position.id, symbol, change, None, "vanished"))
-        text = f"#{position.id} lost {symbol} with no trace: check the account, then resume"
-        self._ledger.alert("vanished", text)
+        self._ask_to_check(f"#{position.id} lost {symbol} with no trace")
+
+    def _ask_to_check(self, text: str) -> None:
+        self._ledger.alert("vanished", f"{text}: check the account, then resume")
 
     def _net_shares(self) -> None:
         """The broker nets one position's long shares with another's short, leaving neither any to trade."""
@@ -91,8 +93,7 @@ class Departures:
             shift(others, name, -shares)
             ledger.record(HoldingChanged(position.id, name, shares, position.mark.spot.price, "netted"))
             ledger.record(ForeignSeen(others, ledger.book.foreign_risk_usd))
-            text = f"#{position.id}'s delivery cancelled {shares:+d} {name} shares of your own"
-            ledger.alert("vanished", f"{text}: check the account, then resume")
+            self._ask_to_check(f"#{position.id}'s delivery cancelled {shares:+d} {name} shares of your own")
 
     def _missing_options(self, positions: list[Position]) -> list[Missing]:
         return [
@@ -155,8 +156,9 @@ class Departures:
         """Its holder may exercise all the same, as happens when the close is near the strike."""
         name, assigned = position.underlying, max(0, min(change, stray // _shares(contract, 1)))
         if assigned and self._operator_dealt_in(name):
-            text = f"{stray:+d} {name} shares are left as yours, but #{position.id} may have been assigned"
-            self._ledger.alert("vanished", f"{text}: check the account, then resume")
+            self._ask_to_check(
+                f"{stray:+d} {name} shares are left as yours, but #{position.id} may have been assigned"
+            )
             assigned = 0
         if assigned:
             self._settle(position, contract, assigned, delivers=True)
@@ -195,7 +197,9 @@ class Departures:
         # Exercised longs also fit a spread that was closed by hand, so that guess waits as long as a write-off.
         for taken in (_shorts(missing, name), missing if overdue else []):
             # A busy position's shorts were either assigned as well, or bought back by its own order.
-            if taken and deliveries & {_net(taken), _net(taken + _shorts(busy, name))}:
+            if taken and (fits := deliveries & {_net(taken), _net(taken + _shorts(busy, name))}):
+                if self._unexplained_shares(name) not in fits:
+                    self._ask_to_check(f"{name} legs are booked as assigned, going by your trades in shares")
                 for each in taken:
                     self._settle(*each, delivers=True)
                 return
@@ -207,10 +211,9 @@ class Departures:
         if missing and not _net(missing) and (in_the_money or missing == _shorts(missing, name)):
             for each in missing:
                 self._settle(*each, delivers=True)
-            text = (
+            self._ask_to_check(
                 f"{name} legs left with no trade, and are booked as assigned or exercised against each other"
             )
-            self._ledger.alert("vanished", f"{text}: check the account, then resume")
 
     def _settle(
         self, position: Position, contract: Contract, change: int, delivers: bool, activity: str = ""
