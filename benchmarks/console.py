@@ -37,7 +37,7 @@ from trdrbot.engine.terms.text import plain
 from trdrbot.hosting import standby
 
 TRDRBOT = Path(sys.executable).with_name("trdrbot")
-HARLEQUIN = "harlequin==2.17.0"
+HARLEQUIN_VERSION = "2.18.0"
 MB = 2**20
 
 
@@ -138,7 +138,7 @@ def a_year(home: Path, quick: bool) -> list[Figure]:
     # Pane 4's title is drawn below the positions and the inbox, so they have been read by then.
     ours = first_paint_s(home, "4 Sizing", TRDRBOT)
     with_options = first_paint_s(home, "4 Sizing", TRDRBOT, "--broker", "practice")
-    harlequin = peer_python("harlequin", HARLEQUIN).with_name("harlequin")
+    harlequin = peer_python("harlequin", HARLEQUIN_VERSION).with_name("harlequin")
     theirs = first_paint_s(
         home, "Query Results", harlequin, "--adapter", "sqlite", "--read-only", run["journal"]
     )

@@ -1,6 +1,7 @@
 """What every benchmark shares: a figure, a timer, and an environment of its own for each peer."""
 
 import json
+import shutil
 import subprocess
 import sys
 import time
@@ -9,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PEERS = Path(__file__).parent / ".peers"
+# NautilusTrader has no build for Python 3.15, nor have the numpy and pandas that the other two require.
+ON_PYTHON_3_14 = ("nautilus_trader", "lumibot", "optionlab")
 
 
 @dataclass(frozen=True)
@@ -37,14 +40,17 @@ def best_seconds(work: Callable[[], object], repeats: int = 5) -> float:
     return min(times)
 
 
-def peer_python(name: str, *requirements: str) -> Path:
+def peer_python(name: str, version: str) -> Path:
     """The interpreter of an environment that holds only this peer, installed on first use."""
     folder = PEERS / name
     python, installed = folder / "bin" / "python", folder / "requirements.txt"
-    wanted = "\n".join(requirements)
-    if not installed.exists() or installed.read_text() != wanted:
-        subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True)
+    wanted = f"{name}=={version}"
+    if not (python.exists() and installed.exists() and installed.read_text() == wanted):
+        base = shutil.which("python3.14") if name in ON_PYTHON_3_14 else sys.executable
+        if not base:
+            sys.exit(f"{name} {version} does not install on Python 3.15: put python3.14 on the PATH")
+        subprocess.run([base, "-m", "venv", "--clear", folder], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", wanted], check=True)
         installed.write_text(wanted)
     return python
 

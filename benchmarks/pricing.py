@@ -22,7 +22,7 @@ BATCH = 8192
 def ask_peer(name: str, version: str, script: str, **arrays: object) -> dict:
     with tempfile.TemporaryDirectory() as folder:
         np.savez(work := Path(folder) / "work.npz", **arrays)
-        return run_peer(peer_python(name, f"{name}=={version}"), SCRIPTS / script, work)
+        return run_peer(peer_python(name, version), SCRIPTS / script, work)
 
 
 def condors(count: int, peer_count: int) -> Figure:

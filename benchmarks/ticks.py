@@ -36,7 +36,7 @@ from trdrbot.engine.terms.thesis import Claim, Invalidation, Proposal
 from trdrbot.wiring.backtest import end_of_sessions
 
 SCRIPTS = Path(__file__).parent / "peers"
-PEERS = (("Lumibot", "lumibot", "4.6.30"), ("NautilusTrader", "nautilus_trader", "1.221.0"))
+PEERS = (("Lumibot", "lumibot", "4.6.30"), ("NautilusTrader", "nautilus_trader", "1.231.0"))
 AUTHOR = "mcp/benchmark"
 # Seconds after the first open. The condors have filled by the second.
 ORDERED_S, TIMED_FROM_S = 20 * MINUTE_S, 30 * MINUTE_S
@@ -184,7 +184,7 @@ def measure(quick: bool = False) -> list[Figure]:
         best = max(asyncio.run(ours(market, condors, until, paused=True)) for _ in repeats)
         title = f"Three condors marked every minute, {best.ticks:,} ticks"
         for name, package, version in PEERS:
-            python, script = peer_python(package, f"{package}=={version}"), SCRIPTS / f"{package}_ticks.py"
+            python, script = peer_python(package, version), SCRIPTS / f"{package}_ticks.py"
             theirs = max(Run(**run_peer(python, script, work)) for _ in repeats)
             assert theirs.ticks == best.ticks, f"{name} marked {theirs.ticks} minutes"
             np.testing.assert_allclose(theirs.marks, best.marks, atol=1e-6)
