@@ -54,7 +54,11 @@ def write_page(office: Office, name: Path, title: str, *paragraphs: str) -> None
     body = "\n\n".join(_MARKUP.sub(r"\\\1", text) for text in (title, *paragraphs))
     try:
         page.parent.mkdir(parents=True, exist_ok=True)
-        page.write_text(f"# {body}\n", encoding="utf-8")
+        page.touch()
+        # Written over and then cut to length: emptying a file first makes ext4 wait for the disk.
+        with page.open("r+", encoding="utf-8") as text:
+            text.write(f"# {body}\n")
+            text.truncate()
     except OSError as cause:
         error = one_line(str(cause))
     office.ledger.record(Ran("wiki", 1, int(not error), error))
