@@ -13,7 +13,6 @@ from trdrbot.engine.broker.practice import process
 from trdrbot.engine.pricing import black
 from trdrbot.engine.terms.chain import Floats
 
-MAX_NIGHTS = 32
 _POINTS = 1024
 _STEP_SIGMAS = 0.125
 
@@ -31,14 +30,19 @@ def _diffusion(row: int, variance: Floats) -> Complexes:
 
 
 @cache
-def _sessions_ahead(row: int) -> Complexes:
-    """The transform of the return from one close to a later one, by nights between, regime and frequency."""
+def _night_and_day(row: int) -> tuple[Complexes, Complexes]:
+    """The transforms of a night's gap, by outcome, and of a session's diffusion, by regime."""
     gaps = process.CHANCE[:, None] * np.exp(-1j * np.outer(process.GAP[row], _frequencies(row)))
-    session = _diffusion(row, process.VARIANCE[row])
-    ahead = [np.ones_like(session)]
-    for _ in range(MAX_NIGHTS):
-        ahead.append((gaps * (session * ahead[-1])[process.NEXT_REGIME]).sum(axis=1))
-    return np.array(ahead)
+    return gaps, _diffusion(row, process.VARIANCE[row])
+
+
+@cache
+def _sessions_ahead(row: int, nights: int) -> Complexes:
+    """The transform of the return from one close to one `nights` later, by regime and frequency."""
+    gaps, session = _night_and_day(row)
+    if not nights:
+        return np.ones_like(session)
+    return np.asarray((gaps * (session * _sessions_ahead(row, nights - 1))[process.NEXT_REGIME]).sum(axis=1))
 
 
 def _stages(nights: int) -> int:
@@ -55,7 +59,7 @@ def _rest_of_today(row: int, regime: int, earnings: bool, stages: int) -> Comple
 @lru_cache(maxsize=128)
 def _put_table(row: int, regime: int, nights: int, earnings: bool) -> Floats:
     """Put over forward, by share of today left and log of strike over forward."""
-    transform = _sessions_ahead(row)[nights, regime] * _rest_of_today(row, regime, earnings, _stages(nights))
+    transform = _sessions_ahead(row, nights)[regime] * _rest_of_today(row, regime, earnings, _stages(nights))
     mass = np.fft.fftshift(np.fft.irfft(transform), axes=1)
     growth = np.exp((np.arange(_POINTS) - _POINTS // 2) * _STEP_SIGMAS * process.DAILY_SIGMA[row])
     return np.asarray(growth * mass.cumsum(axis=1) - (mass * growth).cumsum(axis=1))
