@@ -1,5 +1,6 @@
 """`trdrbot backtest`."""
 
+import gc
 import os
 import shlex
 import signal
@@ -81,7 +82,10 @@ def _run(recipe: Recipe) -> Result:
     try:
         with screen:
             advance = screen.enter_context(progress("loading"))
-            return asyncio.run(runner.backtest(recipe, settings, on_session))
+            run = runner.backtest(recipe, settings, on_session)
+            # The libraries are loaded now, and stay: the collector need not look through them, even at exit.
+            gc.freeze()
+            return asyncio.run(run)
     finally:
         signal.signal(signal.SIGINT, usual)
 
