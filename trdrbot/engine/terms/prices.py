@@ -31,13 +31,13 @@ def usable(quote: Quote, now: float) -> bool:
     """Sane and recent. A far wing may have no bid. NaN fails."""
     ask = quote.ask
     return (
-        0 <= quote.bid <= ask < MAX_PRICE
-        and ask > 0
+        0.0 <= quote.bid <= ask < MAX_PRICE
+        and ask > 0.0
         and (now - quote.at <= (WING_STALE_AFTER_S if ask <= WING_ASK else STALE_AFTER_S))
     )
 
 
 def usable_spot(spot: Spot | None, now: float) -> Spot | None:
     return (
-        spot if spot is not None and 0 < spot.price < MAX_PRICE and now - spot.at <= STALE_AFTER_S else None
+        spot if spot is not None and 0.0 < spot.price < MAX_PRICE and now - spot.at <= STALE_AFTER_S else None
     )

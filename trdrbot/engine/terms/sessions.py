@@ -2,6 +2,7 @@
 
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
+from math import floor
 from zoneinfo import ZoneInfo
 
 from msgspec import Struct
@@ -30,7 +31,7 @@ def moment(day: date, hour: int = 0, minute: int = 0) -> float:
 
 
 def day_of(at: float) -> date:
-    return _day_of_hour(int(at // HOUR_S))
+    return _day_of_hour(floor(at) // HOUR_S)
 
 
 @lru_cache(maxsize=4096)
