@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
+from textual.events import Click
 
 from tests.console.conftest import write
 from trdrbot.app import crash_report
@@ -75,6 +76,15 @@ async def test_a_journal_that_cannot_be_read_is_said_and_survived(console, tmp_p
             assert "cannot read the journal" in seat.words
             await seat.press("escape")
         assert "1 Positions" in seat.text
+
+
+async def test_a_click_on_a_pane_that_was_scrolled_up_before_its_first_paint(console):
+    async with console() as seat:
+        pane = seat.app.frame.query_one("#detail")
+        pane.action_move(-1)
+        pane.post_message(Click(pane, 5, 1, 0, 0, 1, False, False, False))
+        await seat.press("enter")
+        assert "6 Detail" in seat.text and not seat.app.crash
 
 
 async def test_no_color_has_none_and_still_has_a_cursor(console, monkeypatch):

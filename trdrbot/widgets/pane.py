@@ -107,7 +107,7 @@ class Pane(Sheet, can_focus=True):
             self.chosen = keys[max(0, min(keys.index(self.selected) + rows, len(keys) - 1))]
             self.post_message(self.Moved())
         else:
-            self._top += rows
+            self._top = max(self._top + rows, 0)  # a click can come before the paint that would mend it
         self.redraw()
 
     def action_turn(self, pages: int) -> None:
