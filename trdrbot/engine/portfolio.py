@@ -9,12 +9,7 @@ from trdrbot.engine.terms.prices import net_price
 from trdrbot.engine.terms.sessions import DAY_S, day_of, exchange_time
 from trdrbot.engine.trading.locked import sweep_time
 from trdrbot.engine.trading.marks import PRINTS
-lazy from trdrbot.engine.pricing import exposure
-lazy from trdrbot.engine.pricing.exposure import (
-    BookGreeks,
-    Greeks,
-    position_greeks,  # scipy waits until it is needed
-)
+lazy from trdrbot.engine.pricing import exposure  # scipy waits until greeks are needed
 
 
 class Distance(Struct, frozen=True, kw_only=True):
@@ -114,13 +109,15 @@ def _premiums(position: Position) -> list[Distance]:
     return found
 
 
-def greeks_of(position: Position, at: float) -> Greeks | None:
+def greeks_of(position: Position, at: float) -> exposure.Greeks | None:
     quotes = {leg.symbol: quote for leg, quote in zip(position.legs, position.mark.quotes, strict=True)}
     # The vols are implied as of the quotes, or a night's decay would read as a rise in vol.
-    return position_greeks(position.holdings, quotes, position.mark.spot.price, min(at, position.mark.at))
+    return exposure.position_greeks(
+        position.holdings, quotes, position.mark.spot.price, min(at, position.mark.at)
+    )
 
 
-def book_greeks(book: Book) -> BookGreeks | None:
+def book_greeks(book: Book) -> exposure.BookGreeks | None:
     betas = {name: dossier.beta for name, dossier in book.dossiers.items()}
     return exposure.book_greeks(
         exposure.Exposure(greeks_of(p, book.at), p.mark.spot.price, betas.get(p.underlying))

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from trdrbot.engine.desk.settings import SEATS
 from trdrbot.settings import Keys, Settings, load_keys, load_settings, require_live_allowed
 from trdrbot.wiring.plan import Plan
-lazy from trdrbot.engine.desk.settings import SEATS
 
 
 class Setup(NamedTuple):
