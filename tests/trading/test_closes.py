@@ -184,3 +184,11 @@ async def test_an_order_is_never_cancelled_for_its_twin_and_the_walk_still_goes_
     await stage.run(120)
     limits = [request.limit for request in stage.closes if len(request.legs) == 2]
     assert limits == sorted(set(limits)) and limits[-1] in (5.0, 1.27)
+
+
+async def test_the_close_of_a_one_leg_position_goes_by_its_name(stage):
+    position = await stage.open(LONG_CALL)
+    await stage.obey(Close(position.id))
+    await stage.ticks(3)
+    assert not stage.held
+    assert any(f"closed {position.lots} XYZ {position.name}" in line.text for line in stage.book.activity)

@@ -66,11 +66,13 @@ class IntentFormed(IntentEvent, frozen=True):
         owner = ticket or book.positions[self.position]
         if isinstance(owner, Position):
             owner.exits_begun += 1
+        symbols = [leg.symbol for leg in self.legs]
+        one_part = len(symbols) == 1 and symbols != [leg.symbol for leg in owner.legs]
         book.intents[self.intent] = Intent(
             id=self.intent,
             position=self.position,
             underlying=owner.underlying,
-            name=owner.name if len(self.legs) != 1 else self.legs[0].symbol,
+            name=symbols[0] if one_part else owner.name,
             legs=ticket.legs if ticket else self.legs,
             quantity=ticket.quantity if ticket else self.quantity,
             ticket=ticket,
