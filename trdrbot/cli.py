@@ -3,13 +3,17 @@
 # Whatever Python has not loaded already is lazy, so that it loads in `main`, where Ctrl-C is quiet.
 import os
 import sys
+lazy import atexit
+lazy import gc
 lazy import io
 lazy from importlib import import_module
 lazy from importlib.metadata import version
 
 lazy import typer
 
+lazy from trdrbot.commands.console import console
 lazy from trdrbot.commands.help import Command, Group
+lazy from trdrbot.commands.sitting import open_practice
 lazy from trdrbot.engine.broker.port import BrokerError
 lazy from trdrbot.engine.ledger import JournalError
 lazy from trdrbot.engine.terms.refusal import BadInput
@@ -74,7 +78,7 @@ def build(arguments: list[str]) -> typer.Typer:
     if wanted:
         app.callback()(lambda: None)
     else:
-        app.callback(invoke_without_command=True)(import_module("trdrbot.commands.console").console)
+        app.callback(invoke_without_command=True)(console)
     only_options = "".join(arguments).startswith("-") and not {"--help", "-h", *COMMANDS} & {*arguments}
     for name, (heading, module, summary) in COMMANDS.items():
         if name == wanted or not (wanted or only_options):
@@ -88,6 +92,7 @@ def main() -> None:
     # The engine's matrices are tiny: a pool of BLAS threads only slows the start and burns the CPU.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
+        atexit.register(gc.freeze)  # collecting on the way out would be a tenth of a quick command
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")  # for a locale that has no × or →
         status = _run(sys.argv[1:])
@@ -97,17 +102,16 @@ def main() -> None:
 
 
 def _run(arguments: list[str]) -> int | None:
-    status: int | None
+    status: int | None = 0
     try:
         if arguments == ["--version"]:
             print(f"trdrbot {version('trdrbot')}")
-            status = 0
         elif arguments[:1] == ["help"]:
             return _run([*arguments[1:2], "--help"])
         elif arguments:
             status = build(arguments)(arguments, standalone_mode=False, prog_name="trdrbot")
-        else:  # nothing to parse, and building a parser would be a sixth of the wait for the first paint
-            status = import_module("trdrbot.commands.console").open_practice()
+        else:  # nothing to parse, and loading a parser would delay the first paint
+            open_practice()
         sys.stdout.flush()
     except BadInput as error:
         status = _complain(error, 2)

@@ -183,7 +183,7 @@ def test_the_console_and_a_backtest_play_the_same_market(trdrbot, month, monkeyp
         seen.append(recipe)
         raise Stop
 
-    monkeypatch.setattr(console, "_open", lambda plan, **_: note(plan.recipe))
+    monkeypatch.setattr(console, "open_desk", lambda plan, **_: note(plan.recipe))
     monkeypatch.setattr(backtest, "_run", note)
     options = ("--bars", *month.bars, "--underlying", "BRDX", "--seed", 3)
     for command in (("--data", *month.data), ("backtest", *month.data), ("backtest", "--data", *month.data)):
