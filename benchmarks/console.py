@@ -111,12 +111,15 @@ def p95(times: list[float]) -> float:
     return statistics.quantiles(times, n=20, method="inclusive")[-1]
 
 
-def first_paint_s(home: Path, marker: str, *command: object) -> float:
-    times = []
-    for _ in range(5):
+def first_paints_s(home: Path, *starts: tuple[object, ...]) -> list[float]:
+    """Each start is a marker and a command. They take turns, so that a slow spell falls on all alike."""
+
+    def once(marker: object, *command: object) -> float:
         with terminal(home, *command) as screen:
-            times.append(screen.wait_for(marker) - screen.began)
-    return min(times)
+            return screen.wait_for(str(marker)) - screen.began
+
+    rounds = [[once(*start) for start in starts] for _ in range(9)]
+    return [min(times) for times in zip(*rounds, strict=True)]
 
 
 def key_times_ms(screen: Terminal, presses: int) -> list[float]:
@@ -135,12 +138,13 @@ def a_year(home: Path, quick: bool) -> list[Figure]:
     run = json.loads(subprocess.check_output(command, env=os.environ | {"TRDRBOT_HOME": str(home)}))
     (home / "practice").mkdir()
     shutil.copy(run["journal"], home / "practice")
-    # Pane 4's title is drawn below the positions and the inbox, so they have been read by then.
-    ours = first_paint_s(home, "4 Sizing", TRDRBOT)
-    with_options = first_paint_s(home, "4 Sizing", TRDRBOT, "--broker", "practice")
     harlequin = peer_python("harlequin", HARLEQUIN_VERSION).with_name("harlequin")
-    theirs = first_paint_s(
-        home, "Query Results", harlequin, "--adapter", "sqlite", "--read-only", run["journal"]
+    # Pane 4's title is drawn below the positions and the inbox, so they have been read by then.
+    ours, with_options, theirs = first_paints_s(
+        home,
+        ("4 Sizing", TRDRBOT),
+        ("4 Sizing", TRDRBOT, "--broker", "practice"),
+        ("Query Results", harlequin, "--adapter", "sqlite", "--read-only", run["journal"]),
     )
 
     first, last = (date.fromisoformat(run[key]) for key in ("first_day", "last_day"))
