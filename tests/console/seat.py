@@ -74,6 +74,10 @@ class Seat:
         while quiet < 2 and self.app.return_code is None:
             screen = self.app.screen
             await self.pilot.pause(0)
+            for under in self.app._background_screens:
+                # What shows through a dialog is otherwise stale until the next frame is due.
+                if under._dirty_widgets:
+                    under._on_timer_update()
             if any(not each.is_finished and each.group != "play" for each in self.app.workers):
                 quiet = 0
                 await asyncio.sleep(0.005)

@@ -138,8 +138,13 @@ async def test_a_screen_that_was_left_is_let_go(console):
             left += [weakref.ref(seat.app.screen), weakref.ref(seat.app.focused._styles_cache)]
             await seat.press("escape")
         await seat.press("?", "escape")
-        gc.collect()
-        assert [each() for each in left] == [None] * 8
+
+        def all_gone():
+            gc.collect()
+            return [each() for each in left] == [None] * 8
+
+        # Textual holds on to the last one until it has drawn another frame.
+        await seat.until(all_gone)
 
 
 def test_the_first_paint_needs_no_slow_library():
