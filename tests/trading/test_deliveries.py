@@ -168,6 +168,7 @@ async def test_two_closes_by_hand_are_both_booked_when_the_holdings_trail_the_se
 
 async def test_an_assignment_that_may_be_the_operators_shares_is_not_left_unsaid(stage):
     await stage.open()
+    stage.engine.ledger.alert("vanished", "an earlier warning, still showing")
     report_late(stage, paper=True)
     stage.by_hand({option("C", 110, expiry=session_after(AFTER_EXPIRY).day): 1}, 1)
     await stage.ticks(3)

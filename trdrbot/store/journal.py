@@ -19,7 +19,7 @@ from trdrbot.engine.terms.refusal import BadInput
 from trdrbot.store.schema import APPLICATION_ID, MIGRATIONS
 
 # Raise this when the book's fields or any event's `apply` change: older checkpoints are then refolded.
-BOOK_SHAPE = "3"
+BOOK_SHAPE = "4"
 PAGE = 2000
 
 

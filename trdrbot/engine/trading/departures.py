@@ -73,6 +73,8 @@ class Departures:
         self._ask_to_check(f"#{position.id} lost {symbol} with no trace")
 
     def _ask_to_check(self, text: str) -> None:
+        # An alert that is showing is not repeated, and this may be news of something else.
+        self._ledger.alert("vanished", None)
         self._ledger.alert("vanished", f"{text}: check the account, then resume")
 
     def _net_shares(self) -> None:
